@@ -8,8 +8,9 @@ import pandas as pd
 
 from eqbench.search.driver import search
 from eqbench.search.settings import SearchSettings
-from eqbench.table.prepare import DataOptions, prepare
+from eqbench.table.prepare import prepare
 from eqbench.table.read import read_table
+from eqbench.table.selection import DataOptions
 
 
 def made_up_table(rows: int) -> pd.DataFrame:

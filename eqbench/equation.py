@@ -14,13 +14,12 @@ from eqbench.errors import EqbenchError
 from eqbench.expression import proof
 from eqbench.expression.formula import Formula
 from eqbench.expression.symbols import Columns, Symbols, Variable
-from eqbench.expression.tree import Floats
-from eqbench.files import write_file
+from eqbench.expression.tree import Floats, Mask
+from eqbench.files import user_path, write_file
 from eqbench.metrics import Scores
 
 if TYPE_CHECKING:
     import sympy
-    from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,14 +74,14 @@ class Equation:
         formula, columns, rows = self._applied_to(table)
         return formula.predict(columns, rows)
 
-    def in_range(self, table: Any) -> NDArray[np.bool_]:
+    def in_range(self, table: Any) -> Mask:
         """For each row, whether all the equation's inputs lie within their valid ranges."""
         formula, columns, rows = self._applied_to(table)
         return formula.in_range(columns, rows)
 
     def save(self, path: str | Path) -> None:
         """Write it as JSON, which `eqbench.load` and every command can read."""
-        write_file(Path(path), records.encode(self))
+        write_file(user_path(path), records.encode(self))
 
     def to_text(self) -> str:
         """The right-hand side, in short names."""

@@ -26,10 +26,10 @@ from eqbench.run.build import scored
 from eqbench.run.front import Front
 from eqbench.run.options import Names, SearchOptions, as_tuple
 from eqbench.search.driver import search
-from eqbench.table.header import cell_text
 from eqbench.table.model import Column
 from eqbench.table.read import ReadOptions, read_table
 from eqbench.table.samples import Samples
+from eqbench.table.sheet.grid import cell_text
 from eqbench.table.variables import build_samples
 
 

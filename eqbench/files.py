@@ -1,19 +1,30 @@
 """Read and write files so that a crash, a full disk or a locked file never leaves half of one."""
 
-import csv
-import io
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from eqbench.errors import EqbenchError
 
 _DRAFT = ".draft"
 _PENDING = ".pending"
-_FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
+
+Files = Mapping[str, bytes | str]
+
+
+def user_path(path: str | Path) -> Path:
+    """With ~ for the home folder, which neither Python nor the Windows shells expand."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser fails on a name such as ~$mixes.xlsx
+
+
+def numbered_paths(path: Path) -> Iterator[Path]:
+    """name.ext, name-2.ext, name-3.ext and so on."""
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{number}") for number in count(2))
 
 
 @contextmanager
@@ -45,7 +56,7 @@ def write_file(path: Path, content: bytes | str) -> None:
             draft.unlink(missing_ok=True)
 
 
-def write_together(folder: Path, contents: Mapping[str, bytes | str]) -> None:
+def write_together(folder: Path, contents: Files) -> None:
     """Replace several files of a folder so that `read_member` sees all of the old ones or all of the new.
 
     The one step that commits them is the renaming of their draft folder. If moving them into place is then cut
@@ -89,19 +100,6 @@ def read_member(folder: Path, name: str) -> bytes:
         raise EqbenchError(f"Cannot read {folder / name}: {error.strerror}. Check the path.") from error
 
 
-def csv_bytes(rows: Iterable[Iterable[object]], delimiter: str = ",") -> bytes:
-    """CSV in UTF-8, with the mark by which Excel recognises that encoding."""
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(rows)
-    content = text.getvalue()
-    return content.encode("ascii" if content.isascii() else "utf-8-sig")
-
-
-def inert(text: str) -> str:
-    """Text for a CSV cell, which a spreadsheet will not run as a formula."""
-    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_MARKS) else text
-
-
 def _as_bytes(content: bytes | str) -> bytes:
     return content.encode() if isinstance(content, str) else content
 
@@ -111,3 +109,8 @@ def _write_to_disk(path: Path, content: bytes | str) -> None:
         file.write(_as_bytes(content))
         file.flush()
         os.fsync(file.fileno())
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

@@ -35,7 +35,7 @@ def decode(content: bytes, kind: type[Record], path: Path) -> Record:
         raise damaged(path, str(error)) from error
     raise EqbenchError(
         f"{path} was written by a newer eqbench (format version {version}; this one reads up to {FORMAT_VERSION}). "
-        "Upgrade with: pip install --upgrade eqbench"
+        "Install the newer eqbench, in the way that you installed this one."
     )
 
 

@@ -8,8 +8,9 @@ from eqbench.expression.parse import parse
 from eqbench.run import Run
 from eqbench.run.build import new_record
 from eqbench.search.result import Found, SearchResult
-from eqbench.table.prepare import DataOptions, prepare
+from eqbench.table.prepare import prepare
 from eqbench.table.read import read_table
+from eqbench.table.selection import DataOptions
 
 FRONT = ("40", "21*cement/water", "6.1*cement/water*ln(age) + 2")
 

@@ -6,7 +6,8 @@ import os
 import pytest
 
 from eqbench.errors import EqbenchError
-from eqbench.files import csv_bytes, inert, read_member, write_file, write_together
+from eqbench.files import read_member, write_file, write_together
+from eqbench.table.csv_output import csv_bytes, inert
 from tests.runs import contents
 
 

@@ -7,7 +7,6 @@ from itertools import count
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eqbench.assess.comparison import Comparison, ExternalScores, ModelResult, Repeats
 from eqbench.assess.crossval import Fit, Folds, cross_validate, in_row_order, paired_test, score_folds
@@ -15,11 +14,9 @@ from eqbench.assess.parallel import Workers, run_all
 from eqbench.assess.references import REFERENCES, STACK
 from eqbench.assess.trials import Recipe, Trial, run_trial, stack
 from eqbench.expression.formula import Formula
-from eqbench.expression.tree import Floats
+from eqbench.expression.tree import Floats, Mask
 from eqbench.metrics import score
 from eqbench.table.samples import Samples
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,25 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eqbench.assess.parallel import Workers, run_all
-from eqbench.expression.symbols import Columns
 from eqbench.expression.tree import Floats
 from eqbench.metrics import METRICS, Scores, Spread, score, spread
-from eqbench.table.samples import Samples
+from eqbench.table.samples import Predictor, Samples
 
 # The number of the fold that each row belongs to, counted from 0.
 Folds = NDArray[np.int64]
-
-
-class Predictor(Protocol):
-    """A `Formula` or a fitted reference model."""
-
-    def predict(self, columns: Columns, rows: int) -> Floats: ...
 
 
 Fit = Callable[[Samples], Predictor]
@@ -95,9 +87,5 @@ def paired_test(model: CrossValidation, equation: CrossValidation) -> PairedTest
     return PairedTest(mean, t, float(2 * stdtr(count - 1, -abs(t))), effect_size)
 
 
-def predict_samples(predictor: Predictor, samples: Samples) -> Floats:
-    return predictor.predict(samples.columns, len(samples))
-
-
 def _predict_fold(fit: Fit, samples: Samples, folds: Folds, fold: int) -> Floats:
-    return predict_samples(fit(samples.take(folds != fold)), samples.take(folds == fold))
+    return samples.take(folds == fold).predicted_by(fit(samples.take(folds != fold)))

@@ -10,7 +10,7 @@ from types import ModuleType
 
 import numpy as np
 
-from eqbench.assess.references import ReferenceModel
+from eqbench.assess.reference_model import ReferenceModel
 from eqbench.assess.sweeps import Model, averaged, some_rows
 from eqbench.expression.formula import Formula
 from eqbench.expression.symbols import Indicator

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from eqbench.expression.infix import format_number
+from eqbench.expression.infix import format_number, to_digits
 from eqbench.expression.tree import Floats
 
 # A node that varies less than this share of the whole target's standard deviation is not split.
@@ -156,7 +156,7 @@ def _apply(weights: Floats, features: Floats) -> Floats:
 
 def _shortened(values: Floats, is_close: Callable[[Floats], bool]) -> Floats:
     """The values with the fewest significant digits that are still close enough."""
-    roundings = (np.array([float(f"{value:.{digits}g}") for value in values]) for digits in range(1, 17))
+    roundings = (np.array([to_digits(value, digits) for value in values]) for digits in range(1, 17))
     return next(filter(is_close, roundings), values)
 
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eqbench.expression.formula import Formula
 from eqbench.expression.symbols import Columns
-from eqbench.expression.tree import Floats
+from eqbench.expression.tree import Floats, Mask
 from eqbench.table.samples import Samples
 
 _USUAL_SHARE = 0.95
@@ -32,7 +31,7 @@ class Neighbourhood:
     landmarks: Floats
     radius: float
 
-    def is_unusual(self, columns: Columns, rows: int) -> NDArray[np.bool_]:
+    def is_unusual(self, columns: Columns, rows: int) -> Mask:
         """False for a row with a gap or outside the valid ranges, which has its own flag."""
         unusual = self.formula.in_range(columns, rows)
         points = (_features(self.formula, columns, rows)[unusual] - self.low) / self.span
@@ -74,7 +73,7 @@ def _squared_distances(points: Floats, landmarks: Floats) -> Floats:
     return squares
 
 
-def _is_beyond(radius: float, points: Floats, landmarks: Floats) -> NDArray[np.bool_]:
+def _is_beyond(radius: float, points: Floats, landmarks: Floats) -> Mask:
     """Whether no landmark is within the radius. Most points are settled by the first few landmarks."""
     is_beyond = np.zeros(len(points), dtype=bool)
     for rows in np.array_split(np.arange(len(points)), 1 + len(points) // _BLOCK_ROWS):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
+from eqbench.expression.tree import Mask
 from eqbench.table.samples import Samples
 
 
-def rows_found_in(samples: Samples, others: Samples) -> NDArray[np.bool_]:
+def rows_found_in(samples: Samples, others: Samples) -> Mask:
     """Which rows of `samples` also occur in `others`, going by the target and the inputs that both have."""
     headers = sorted({one.column for one in samples.symbols.inputs} & {one.column for one in others.symbols.inputs})
     known = set(_rows(others, headers))

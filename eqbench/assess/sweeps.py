@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqbench.assess.references import ReferenceModel
+from eqbench.assess.reference_model import ReferenceModel
 from eqbench.expression.formula import Formula
 from eqbench.expression.symbols import Columns, Variable
 from eqbench.expression.tree import Floats

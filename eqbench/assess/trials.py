@@ -9,7 +9,8 @@ import numpy as np
 
 from eqbench.assess.crossval import out_of_fold
 from eqbench.assess.parallel import Workers
-from eqbench.assess.references import REFERENCES, STACK, Parameters, fit_reference
+from eqbench.assess.reference_model import fit_reference
+from eqbench.assess.references import REFERENCES, STACK, Parameters
 from eqbench.expression.tree import Floats
 from eqbench.table.samples import Samples
 from eqbench.table.split import fold_numbers
@@ -48,18 +49,11 @@ def run_trial(name: str, training: Samples, features: Floats, recipe: Recipe) ->
     inner_folds = min(INNER_FOLDS, len(np.unique(training.groups)))
     if inner_folds > 1 and (recipe.tune or STACK in recipe.models):
         folds = fold_numbers(training, inner_folds, recipe.seed)
-        attempts = [
-            (
-                one,
-                out_of_fold(
-                    partial(fit_reference, name, seed=recipe.seed, parameters=one), training, folds, Workers(1)
-                ),
-            )
-            for one in (_candidates(name, recipe.seed) if recipe.tune else [parameters])
-        ]
-        parameters, held_out = min(
-            attempts, key=lambda attempt: np.average((attempt[1] - training.measured) ** 2, weights=training.weights)
-        )
+        candidates = _candidates(name, recipe.seed) if recipe.tune else [parameters]
+        fits = [partial(fit_reference, name, seed=recipe.seed, parameters=one) for one in candidates]
+        predicted = np.array([out_of_fold(fit, training, folds, Workers(1)) for fit in fits])
+        best = int(np.average((predicted - training.measured) ** 2, axis=1, weights=training.weights).argmin())
+        parameters, held_out = candidates[best], predicted[best]
     model = fit_reference(name, training, recipe.seed, parameters)
     return Trial(model.predict_features(features), parameters, held_out, model.rules)
 

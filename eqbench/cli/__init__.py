@@ -35,7 +35,8 @@ class _LazyGroup(click.Group):
         """Run as the program. Numba and SymPy make a great many lasting objects, which are not worth sweeping."""
         gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
         try:
-            return super().__call__(*args, **kwargs)
+            # On Windows click would take the formula k*x for a pattern, and replace it with a file such as k.xlsx.
+            return super().__call__(*args, windows_expand_args=False, **kwargs)
         finally:
             gc.freeze()
 

@@ -4,12 +4,13 @@ from dataclasses import fields
 from typing import Any
 
 import click
+from cloup import option_group
 
 from eqbench.assess.references import DEFAULT_MODELS, REFERENCES, STACK
 from eqbench.cli.comparison_tables import comparison_parts
-from eqbench.cli.data_options import map_option, read_options
-from eqbench.cli.help import command, option_group
-from eqbench.cli.options import dask_option, json_option
+from eqbench.cli.data_options import read_options
+from eqbench.cli.help import command
+from eqbench.cli.options import dask_option, jobs_option, json_option, map_option
 from eqbench.cli.progress import progress_bar
 from eqbench.cli.terminal import note, output, output_json
 from eqbench.table.read import ReadOptions
@@ -47,7 +48,7 @@ from eqbench.tasks.compare import CompareOptions, compare_runs
 @read_options
 @option_group(
     "Work and results",
-    click.option("--jobs", type=int, metavar="N", help="Cores to use.  [default: all]"),
+    jobs_option,
     dask_option,
     json_option,
 )

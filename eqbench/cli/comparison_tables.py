@@ -9,9 +9,8 @@ from eqbench.assess.comparison import Comparison, ModelResult
 from eqbench.assess.crossval import PairedTest
 from eqbench.assess.references import STACK
 from eqbench.cli.terminal import new_table
-from eqbench.export.legend import one_line
 from eqbench.metrics import METRICS, UNDEFINED, Scores
-from eqbench.table.wording import counted
+from eqbench.wording import counted, one_line
 
 R2, RMSE = METRICS["r2"], METRICS["rmse"]
 _HEADLINE = [METRICS[name] for name in ("r2", "rmse", "mae", "mape", "a20")]

@@ -5,27 +5,11 @@ from functools import wraps
 from typing import Any
 
 import click
+from cloup import option_group
 
-from eqbench.cli.help import option_group
-
-Command = Callable[..., Any]
-
-
-class _Pair(click.ParamType):  # type: ignore[type-arg]
-    """NAME=VALUE. A header may itself contain an equals sign, so the last one divides."""
-
-    name = "pair"
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> tuple[str, str]:
-        name, _, text = value.rpartition("=")
-        if not name.strip():
-            self.fail(f"write {value!r} as {getattr(param, 'metavar', None) or 'NAME=VALUE'}.", param, ctx)
-        return name.strip(), text.strip()
-
-
-def pairs_option(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
-    """A repeatable option whose values reach the command as (name, value) pairs."""
-    return click.option(*names, type=_Pair(), multiple=True, metavar=metavar, help=help)
+from eqbench.cli.options import Command, Pair, mapping_option, taken_as
+from eqbench.table.read import ReadOptions
+from eqbench.table.selection import DataOptions
 
 
 def _columns_option(*names: str, help: str) -> Callable[[Command], Command]:
@@ -38,9 +22,15 @@ _READING = option_group(
     click.option("--header-row", type=click.IntRange(min=1), metavar="N", help="Row that holds the headers."),
     click.option("--encoding", metavar="NAME", help="Encoding of a text file, such as gbk."),
     click.option("--decimal", type=click.Choice([".", ","]), help="Decimal mark, where the file leaves it in doubt."),
-    pairs_option("--rename", metavar="COL=NAME", help="Set a column's short name."),
-    pairs_option("--unit", "units", metavar="COL=UNIT", help="Set a column's unit."),
-    pairs_option("--missing", metavar="COL=VALUE", help='A value that means "not reported", such as density=0.'),
+    mapping_option("--rename", metavar="COL=NAME", help="Set a column's short name."),
+    mapping_option("--unit", "units", metavar="COL=UNIT", help="Set a column's unit."),
+    click.option(
+        "--missing",
+        type=Pair(),
+        multiple=True,
+        metavar="COL=VALUE",
+        help='A value that means "not reported", such as density=0.',
+    ),
 )
 target_option = _columns_option("--target", "targets", help="Column to predict. Default: the only strength.")
 ignore_option = _columns_option("--ignore", help="Do not use this column.")
@@ -77,10 +67,7 @@ def read_options(command: Command) -> Command:
 
     @wraps(command)
     def with_reading(**given: Any) -> Any:
-        from eqbench.table.read import ReadOptions
-
-        plain = {name: given.pop(name) for name in ("sheet", "header_row", "encoding", "decimal", "missing")}
-        reading = ReadOptions(rename=dict(given.pop("rename")), units=dict(given.pop("units")), **plain)
+        reading = taken_as(ReadOptions, given)
         return command(reading=reading, **given)
 
     return _READING(with_reading)
@@ -91,23 +78,7 @@ def data_options(command: Command) -> Command:
 
     @wraps(command)
     def with_data(**given: Any) -> Any:
-        from dataclasses import fields
-
-        from eqbench.table.prepare import DataOptions
-
-        names = [field.name for field in fields(DataOptions) if field.name != "seed"]
-        data = DataOptions(**{name: given.pop(name) for name in names})
+        data = taken_as(DataOptions, given, leaving="seed")
         return command(data=data, **given)
 
     return _CHOOSING(_SPLITTING(read_options(with_data)))
-
-
-def map_option(command: Command) -> Command:
-    """Adds --map, which reaches the command as the dictionary `mapping`."""
-
-    @wraps(command)
-    def with_mapping(mapping: tuple[tuple[str, str], ...], **given: Any) -> Any:
-        return command(mapping=dict(mapping), **given)
-
-    help_text = "The column to use for an input that the table calls something else."
-    return pairs_option("--map", "mapping", metavar="NAME=COL", help=help_text)(with_mapping)

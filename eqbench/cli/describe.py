@@ -4,17 +4,18 @@ import math
 from itertools import combinations
 
 import click
+from cloup import option_group
 from rich.table import Table
 
 from eqbench.cli.data_options import ignore_option, read_options, target_option, where_option
-from eqbench.cli.help import command, option_group
+from eqbench.cli.help import command
 from eqbench.cli.options import json_option
 from eqbench.cli.terminal import new_table, note, output, output_json
 from eqbench.table.describe import Description, describe_table
-from eqbench.table.prepare import DataOptions
 from eqbench.table.read import ReadOptions, read_table
+from eqbench.table.selection import DataOptions
 from eqbench.table.statistics import GRUBBS_LEVEL
-from eqbench.table.wording import counted, listed
+from eqbench.wording import counted, listed
 
 _MOST_LISTED = 10
 

@@ -1,15 +1,16 @@
 """eqbench export"""
 
 import sys
-from itertools import count
 from pathlib import Path
 
 import click
+from cloup import option_group
 
-from eqbench.cli.help import command, option_group
-from eqbench.cli.options import size_option
+from eqbench.cli.help import command
+from eqbench.cli.options import output_option, size_option
 from eqbench.cli.terminal import note
 from eqbench.export.excel import pasting_guide, to_excel_in_range
+from eqbench.files import numbered_paths
 from eqbench.run import open_run
 from eqbench.tasks.export import BINARY_SUFFIXES, FORMATS, export_equation
 
@@ -29,13 +30,7 @@ from eqbench.tasks.export import BINARY_SUFFIXES, FORMATS, export_equation
         help="A formula to paste beside your data, a LaTeX document, a Python module, a workbook or a Word document.",
     ),
     size_option,
-    click.option(
-        "-o",
-        "--output",
-        type=click.Path(dir_okay=False, path_type=Path),
-        metavar="FILE",
-        help="The file to write.  [default: standard output; a new equation.xlsx or equation.docx in this folder]",
-    ),
+    output_option("The file to write.  [default: standard output, or a new equation.xlsx or equation.docx]"),
 )
 @option_group(
     "The formula of --to excel",
@@ -46,7 +41,7 @@ def export(run: str, to: str, size: int | None, output: Path | None, bare: bool,
     """Write an equation for Excel, LaTeX, Python or Word. RUN is a run folder or an equation's JSON file."""
     opened = open_run(run)
     if output is None and to in BINARY_SUFFIXES:
-        output = _unused_file(BINARY_SUFFIXES[to])
+        output = next(path for path in numbered_paths(Path(f"equation{BINARY_SUFFIXES[to]}")) if not path.exists())
     content = export_equation(opened, to, output, size=size, bare=bare, decimal_comma=decimal_comma)
     if output is not None:
         note(f"Wrote {output}")
@@ -60,8 +55,3 @@ def export(run: str, to: str, size: int | None, output: Path | None, bare: bool,
         note("\n".join(pasting_guide(equation.formula)))
         note("Beside it, this formula gives TRUE where every input is within its valid range:")
         note(to_excel_in_range(equation.formula, decimal_comma=decimal_comma))
-
-
-def _unused_file(suffix: str) -> Path:
-    names = (f"equation{suffix}" if number == 1 else f"equation-{number}{suffix}" for number in count(1))
-    return next(path for path in map(Path, names) if not path.exists())

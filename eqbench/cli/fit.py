@@ -3,18 +3,19 @@
 from typing import Any
 
 import click
+from cloup import option_group
 
-from eqbench.cli.data_options import data_options, map_option, pairs_option
-from eqbench.cli.help import command, option_group
-from eqbench.cli.options import loss_option, range_option, saving_options
+from eqbench.cli.data_options import data_options
+from eqbench.cli.help import command
+from eqbench.cli.options import loss_option, map_option, mapping_option, range_option, saving_options
 from eqbench.cli.summary import print_next_steps, print_runs
 from eqbench.cli.terminal import note
 from eqbench.errors import EqbenchError
-from eqbench.table.prepare import DataOptions
 from eqbench.table.read import ReadOptions
+from eqbench.table.selection import DataOptions
 from eqbench.tasks.fit import FitOptions, fit_table
 
-Pairs = tuple[tuple[str, str], ...]
+Texts = dict[str, str]
 
 
 @command(
@@ -25,8 +26,8 @@ Pairs = tuple[tuple[str, str], ...]
 @option_group(
     "Formula",
     click.option("--formula", required=True, metavar="TEXT", help="Names that are not columns are constants to fit."),
-    pairs_option("--start", metavar="NAME=VALUE", help="A first guess for a constant."),
-    pairs_option("--bounds", metavar="NAME=LOW:HIGH", help="Limits for a constant; either may be left empty."),
+    mapping_option("--start", metavar="NAME=VALUE", help="A first guess for a constant."),
+    mapping_option("--bounds", metavar="NAME=LOW:HIGH", help="Limits for a constant; either may be left empty."),
     map_option,
     loss_option,
     range_option,
@@ -35,7 +36,7 @@ Pairs = tuple[tuple[str, str], ...]
 @data_options
 @saving_options
 def fit(
-    source: str, formula: str, start: Pairs, bounds: Pairs, reading: ReadOptions, data: DataOptions, **given: Any
+    source: str, formula: str, start: Texts, bounds: Texts, reading: ReadOptions, data: DataOptions, **given: Any
 ) -> None:
     """Fit the constants of your own formula to DATA, with standard errors, and save it in a run folder.
 
@@ -44,8 +45,8 @@ def fit(
     """
     as_json = given.pop("as_json")
     options = FitOptions(
-        start={name: _number(name, text) for name, text in start},
-        bounds={name: _limits(name, text) for name, text in bounds},
+        start={name: _number(name, text) for name, text in start.items()},
+        bounds={name: _limits(name, text) for name, text in bounds.items()},
         save=True,
         **given,
     )

@@ -4,10 +4,11 @@ import codecs
 from pathlib import Path
 
 import click
+from cloup import option_group
 
-from eqbench.cli.data_options import map_option, pairs_option, read_options
-from eqbench.cli.help import command, option_group
-from eqbench.cli.options import size_option
+from eqbench.cli.data_options import read_options
+from eqbench.cli.help import command
+from eqbench.cli.options import map_option, mapping_option, output_option, size_option
 from eqbench.cli.terminal import note
 from eqbench.errors import EqbenchError
 from eqbench.table.read import ReadOptions
@@ -24,7 +25,7 @@ from eqbench.tasks.predict import PredictOptions, make_predictions
 @click.argument("source", metavar="[DATA]", required=False)
 @option_group(
     "What to predict",
-    pairs_option("--set", "mix", metavar="COL=VALUE", help="One input of a single mix, in place of DATA."),
+    mapping_option("--set", "mix", metavar="COL=VALUE", help="One input of a single mix, in place of DATA."),
     map_option,
     size_option,
     click.option(
@@ -33,19 +34,13 @@ from eqbench.tasks.predict import PredictOptions, make_predictions
         metavar="LEVEL",
         help="Add a prediction interval, such as 0.9, the 5% characteristic value and a flag for unusual mixes.",
     ),
-    click.option(
-        "-o",
-        "--output",
-        type=click.Path(dir_okay=False, path_type=Path),
-        metavar="FILE",
-        help="A .csv or .xlsx file to write.  [default: CSV on standard output]",
-    ),
+    output_option("A .csv or .xlsx file to write.  [default: CSV on standard output]"),
 )
 @read_options
 def predict(
     run: str,
     source: str | None,
-    mix: tuple[tuple[str, str], ...],
+    mix: dict[str, str],
     mapping: dict[str, str],
     size: int | None,
     interval: float | None,
@@ -55,7 +50,7 @@ def predict(
     """Add `predicted` and `in_range` to the rows of DATA, or else to the table that RUN was made from."""
     if mix and source is not None:
         raise EqbenchError("--set gives one mix in place of a file. Use either DATA or --set.")
-    predictions = make_predictions(run, dict(mix) or source, PredictOptions(size, interval, mapping, output), reading)
+    predictions = make_predictions(run, mix or source, PredictOptions(size, interval, mapping, output), reading)
     if output is None:
         click.echo(to_csv(predictions.fields).removeprefix(codecs.BOM_UTF8), nl=False)
     for line in predictions.notes:

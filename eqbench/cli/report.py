@@ -2,8 +2,8 @@
 
 import click
 
-from eqbench.cli.data_options import map_option
 from eqbench.cli.help import command
+from eqbench.cli.options import jobs_option, map_option
 from eqbench.cli.progress import progress_bar
 from eqbench.cli.terminal import note, output
 
@@ -11,7 +11,7 @@ from eqbench.cli.terminal import note, output
 @command("eqbench report runs/concrete-strength", "eqbench report runs/gep runs/mep")
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True)
 @map_option
-@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Processes to use.  [default: one for each core]")
+@jobs_option
 def report(runs: tuple[str, ...], mapping: dict[str, str], jobs: int | None) -> None:
     """Write a report with figures, explanations, uncertainty and a calculator.
 

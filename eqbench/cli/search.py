@@ -1,22 +1,30 @@
 """eqbench search"""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
+from cloup import option_group
 
-from eqbench.cli.data_options import data_options, map_option
-from eqbench.cli.help import command, option_group
-from eqbench.cli.options import dask_option, loss_option, range_option, saving_options
+from eqbench.cli.data_options import data_options
+from eqbench.cli.help import command
+from eqbench.cli.options import (
+    dask_option,
+    jobs_option,
+    loss_option,
+    map_option,
+    range_option,
+    saving_options,
+    taken_as,
+)
 from eqbench.cli.progress import progress_bar
 from eqbench.cli.summary import print_next_steps, print_runs
 from eqbench.cli.terminal import note
 from eqbench.expression.operators import BY_SYMBOL, DEFAULT_FUNCTIONS
 from eqbench.run.options import SearchOptions
 from eqbench.search.settings import ENGINES
-from eqbench.table.prepare import DataOptions
 from eqbench.table.read import ReadOptions
+from eqbench.table.selection import DataOptions
 from eqbench.tasks.search import Plan, search_table
 
 
@@ -32,7 +40,7 @@ from eqbench.tasks.search import Plan, search_table
     click.option("--rounds", type=int, metavar="N", help="Search for N rounds, which repeats exactly."),
     click.option("--seed", type=int, default=0, metavar="N", show_default=True, help="Seeds the split and the search."),
     click.option("--runs", type=int, default=1, metavar="N", help="Search N times, and merge the fronts."),
-    click.option("--jobs", type=int, metavar="N", help="Cores to use.  [default: all]"),
+    jobs_option,
     dask_option,
 )
 @option_group(
@@ -88,7 +96,7 @@ def search(source: str, reading: ReadOptions, data: DataOptions, as_json: bool, 
     DATA is a CSV, text, Excel or ODS file, or example:concrete. COL is a header or its short name; repeat an option
     to name several. Ctrl-C stops the search and saves the best so far.
     """
-    options = SearchOptions(**{field.name: given.pop(field.name) for field in fields(SearchOptions)})
+    options = taken_as(SearchOptions, given)
     with progress_bar("Searching") as update:
         runs = search_table(source, reading, data, options, Plan(**given, save=True), update, note)
     print_runs(runs, as_json=as_json)

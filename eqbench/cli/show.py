@@ -1,8 +1,9 @@
 """eqbench show"""
 
 import click
+from cloup import option_group
 
-from eqbench.cli.help import command, option_group
+from eqbench.cli.help import command
 from eqbench.cli.options import json_option, size_option
 from eqbench.cli.summary import print_runs
 from eqbench.run import open_runs

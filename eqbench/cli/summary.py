@@ -8,15 +8,14 @@ from rich.text import Text
 
 from eqbench.cli.terminal import console, new_table, note, output, output_json
 from eqbench.equation import Equation
-from eqbench.export.legend import HEADINGS, legend, one_line
+from eqbench.export.legend import HEADINGS, legend, unit_suffix
 from eqbench.expression.infix import format_number
 from eqbench.fitting.calibrate import Constant
 from eqbench.fitting.loss import ROBUST_CAUTION
 from eqbench.metrics import METRICS, UNDEFINED, Scores, spread
 from eqbench.run import Run
-from eqbench.table.units import FRACTION, PURE_NUMBER
-from eqbench.table.wording import counted
 from eqbench.tasks.show import summarise
+from eqbench.wording import counted, one_line
 
 _RATIO_LOSSES = ("log", "relative")
 _WORRYING_R2_DROP = 0.3
@@ -143,11 +142,10 @@ def _score_lines(run: Run, equation: Equation) -> Iterator[str]:
 def _figures(run: Run, scores: Scores) -> str:
     if scores.failed:
         return f"FAILED: no finite prediction for {scores.failed} of {scores.rows} rows"
-    unit = run.equation.target.unit
-    shown_unit = "" if unit in (PURE_NUMBER, FRACTION) else one_line(unit)
-    text = f"R² {METRICS['r2'].text(scores)}, RMSE {METRICS['rmse'].text(scores)} {shown_unit}".rstrip()
+    unit = unit_suffix(run.equation.target.unit)
+    text = f"R² {METRICS['r2'].text(scores)}, RMSE {METRICS['rmse'].text(scores)}{unit}"
     if run.record.loss == "robust":
-        return f"{text}, median absolute error {METRICS['median_error'].text(scores)} {shown_unit}".rstrip()
+        return f"{text}, median absolute error {METRICS['median_error'].text(scores)}{unit}"
     if run.record.loss not in _RATIO_LOSSES:
         return text
     return f"{text}, measured/predicted {METRICS['ratio_mean'].text(scores)}, CoV {METRICS['ratio_cov'].text(scores)}"

@@ -11,7 +11,7 @@ from eqbench.export.typeset.notation import expression_box, name_box
 from eqbench.expression.formula import Formula
 from eqbench.expression.symbols import Variable
 from eqbench.expression.tree import Name, Node
-from eqbench.table.wording import column_letters
+from eqbench.wording import column_letters
 
 _SPELLINGS = str.maketrans(
     {character: f"{command} " for character, command in MATH_COMMANDS.items()}

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from eqbench.export.legend import one_line
 from eqbench.export.typeset.boxes import text_width
+from eqbench.wording import one_line
 
 # What the exported LaTeX relies on. Every TeX distribution has these.
 PACKAGES = r"""\usepackage[T1]{fontenc}

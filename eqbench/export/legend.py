@@ -8,6 +8,7 @@ from eqbench.expression.formula import Formula
 from eqbench.expression.infix import format_number
 from eqbench.expression.symbols import Derived, Indicator, Symbol, Symbols, Variable
 from eqbench.table.units import FRACTION, PERCENT, PURE_NUMBER
+from eqbench.wording import one_line
 
 HEADINGS = ("Symbol", "Meaning", "Unit", "Valid range")
 
@@ -53,11 +54,6 @@ def legend(formula: Formula) -> list[Entry]:
     ]
 
 
-def one_line(text: str) -> str:
-    """Without line breaks and control characters, which XML and TeX cannot hold."""
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
-
-
 def raised_powers(unit: str) -> str:
     """`kg/m3` as `kg/m³`, for the typeset forms."""
     return re.sub(r"(?<=[a-z])\^?(-?[1-9])(?!\w)", lambda power: power[1].translate(_RAISED), unit)
@@ -98,3 +94,8 @@ def _shortened(bound: float, digits: int, *, up: bool) -> str:
     """A measured value stays as it is. A computed one is rounded inwards, so that the range shown is valid."""
     is_measured = round_bound(bound, _MEASURED_DIGITS, up=up) == bound
     return format_number(bound if is_measured else round_bound(bound, digits, up=up))
+
+
+def unit_suffix(unit: str) -> str:
+    """What follows a number that has this unit."""
+    return "" if unit in ("", PURE_NUMBER, FRACTION) else f" {raised_powers(one_line(unit))}"

@@ -5,12 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eqbench.expression.infix import to_text
 from eqbench.expression.parse import parse
 from eqbench.expression.symbols import Columns, Symbols, require_known
-from eqbench.expression.tree import Floats, Node, evaluate, names_in, size
+from eqbench.expression.tree import Floats, Mask, Node, evaluate, names_in, size
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Formula:
         """NaN where an input is missing or the equation is undefined."""
         return np.full(rows, evaluate(self.tree, self.symbols.feature_values(columns)))
 
-    def in_range(self, columns: Columns, rows: int) -> NDArray[np.bool_]:
+    def in_range(self, columns: Columns, rows: int) -> Mask:
         """Whether every input that the equation uses, raw or derived, lies within its valid range."""
         values = self.symbols.feature_values(columns)
         inside = np.ones(rows, dtype=np.bool_)

@@ -57,3 +57,7 @@ def to_text(node: Node, dialect: Dialect = TEXT) -> str:
         right_text = f"({right_text})"
     space = dialect.space if operator.precedence == SUM_LEVEL else ""
     return f"{left_text}{space}{spelling}{space}{right_text}"
+
+
+def to_digits(value: float, digits: int) -> float:
+    return float(f"{value:.{digits - 1}e}")

@@ -2,12 +2,12 @@
 
 import math
 import re
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
 from eqbench.errors import EqbenchError
 from eqbench.expression.operators import BY_SYMBOL, MAX, MIN, NEG, POW, POWER_LEVEL, SUM_LEVEL
-from eqbench.expression.tree import Call, Name, Node, Number, call
+from eqbench.expression.tree import Call, Name, Node, Number, call, joined
 
 MAX_CHARACTERS = 10_000
 MAX_TOKENS = 500
@@ -121,7 +121,7 @@ class _Parser:
             arguments.append(self.expression(SUM_LEVEL, depth + 1))
         self.close_bracket()
         if operator.code in (MIN, MAX) and len(arguments) > 1:
-            return reduce(lambda left, right: call(operator.code, left, right), arguments)
+            return joined(operator.code, arguments)
         if len(arguments) != operator.arity:
             self.fail(f"{operator.symbol} takes {'one argument' if operator.arity == 1 else 'two arguments'}", token)
         return Call(operator.code, tuple(arguments))

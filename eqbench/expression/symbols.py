@@ -45,6 +45,11 @@ class Symbol:
             )
 
     @property
+    def spellings(self) -> tuple[str, str]:
+        """The header and the short name by which a user may refer to it."""
+        return self.name, self.name
+
+    @property
     def bounds(self) -> tuple[float, float]:
         return (-np.inf if self.low is None else self.low, np.inf if self.high is None else self.high)
 
@@ -72,6 +77,10 @@ class Variable(Symbol):
     levels: tuple[str, ...] = ()
     cell: Cell | None = None
     only_in_derived: bool = False  # the user left it out, but a derived input is computed from it
+
+    @property
+    def spellings(self) -> tuple[str, str]:
+        return self.column, self.name
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,13 +1,12 @@
 """Trees to SymPy and back, node by node. No text is ever handed to SymPy."""
 
 from collections.abc import Callable, Mapping
-from functools import reduce
 from typing import Any
 
 import sympy
 
 from eqbench.expression.operators import ADD, DIV, LOG10, MUL, NEG, OPERATORS, POW, SQRT, SUB
-from eqbench.expression.tree import Call, Name, Node, Number, call, walk
+from eqbench.expression.tree import Name, Node, Number, call, joined, negative_of, walk
 
 Expr = Any  # SymPy ships no type information
 
@@ -49,15 +48,11 @@ def from_sympy(expression: Expr) -> Node:
         return _sum(expression)
     if expression.is_Mul or expression.is_Pow:
         sign, magnitude = _product(expression)
-        return magnitude if sign > 0 else _negated(magnitude)
+        return magnitude if sign > 0 else negative_of(magnitude)
     if expression.func not in _FUNCTION_CODES:
         raise TypeError(f"{expression.func} is not in the operator table")
     code, arguments = _FUNCTION_CODES[expression.func], [from_sympy(argument) for argument in expression.args]
-    return call(code, *arguments) if len(arguments) == 1 else _joined(code, arguments)
-
-
-def _joined(code: int, operands: list[Node]) -> Node:
-    return reduce(lambda left, right: call(code, left, right), operands)
+    return call(code, *arguments) if len(arguments) == 1 else joined(code, arguments)
 
 
 def _reading_order(node: Node) -> tuple[int, list[str]]:
@@ -80,7 +75,7 @@ def _sum(expression: Expr) -> Node:
         key=lambda term: (-term[0], isinstance(term[1], Number), _reading_order(term[1])),
     )
     (sign, total), *rest = terms
-    total = total if sign > 0 else _negated(total)
+    total = total if sign > 0 else negative_of(total)
     for sign, term in rest:
         total = call(ADD if sign > 0 else SUB, total, term)
     return total
@@ -106,8 +101,8 @@ def _product(expression: Expr) -> tuple[int, Node]:
     below.sort(key=_reading_order)
     if abs(coefficient) != 1 or not above:
         above.insert(0, Number(abs(coefficient)))
-    numerator = _joined(MUL, above)
-    return -1 if coefficient < 0 else 1, call(DIV, numerator, _joined(MUL, below)) if below else numerator
+    numerator = joined(MUL, above)
+    return -1 if coefficient < 0 else 1, call(DIV, numerator, joined(MUL, below)) if below else numerator
 
 
 def _power(base: Expr, exponent: Expr) -> Node:
@@ -115,11 +110,3 @@ def _power(base: Expr, exponent: Expr) -> Node:
     if raised == Number(1.0):
         return inner
     return call(SQRT, inner) if raised == Number(0.5) else call(POW, inner, raised)
-
-
-def _negated(node: Node) -> Node:
-    if isinstance(node, Number):
-        return Number(-node.value)
-    if isinstance(node, Call) and node.code in (MUL, DIV):
-        return call(node.code, _negated(node.arguments[0]), node.arguments[1])
-    return call(NEG, node)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial, reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eqbench.expression.operators import ADD, NEG, OPERATORS, POW, SUB
+from eqbench.expression.operators import ADD, DIV, MUL, NEG, OPERATORS, POW, SUB
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,18 @@ Node = Number | Name | Call
 
 def call(code: int, *arguments: Node) -> Call:
     return Call(code, arguments)
+
+
+def joined(code: int, operands: Iterable[Node]) -> Node:
+    """One or more operands under a binary operator, grouped from the left."""
+    return reduce(partial(call, code), operands)
+
+
+def negative_of(node: Node) -> Node:
+    """With the sign on the leading number, where there is one."""
+    if isinstance(node, Call) and node.code in (MUL, DIV):
+        return call(node.code, negative_of(node.arguments[0]), node.arguments[1])
+    return Number(-node.value) if isinstance(node, Number) else call(NEG, node)
 
 
 def walk(node: Node) -> Iterator[Node]:

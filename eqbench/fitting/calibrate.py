@@ -10,14 +10,14 @@ from eqbench.expression.formula import Formula
 from eqbench.expression.operators import ADD, DIV, MUL, NEG, SUB
 from eqbench.expression.parse import parse
 from eqbench.expression.symbols import Symbols
-from eqbench.expression.tree import Call, Floats, Node, Number, call, names_in, substitute
+from eqbench.expression.tree import Call, Floats, Mask, Node, Number, call, names_in, substitute
 from eqbench.fitting.least_squares import LeastSquares
 from eqbench.fitting.loss import choose_loss, outlier_weights
 from eqbench.fitting.multistart import best_constants
 from eqbench.fitting.rounding import EXACT_FIT_ALLOWANCE, round_constants
 from eqbench.fitting.standard_errors import precision_of
 from eqbench.table.samples import Samples
-from eqbench.table.wording import listed
+from eqbench.wording import listed
 
 MAX_CONSTANTS = 30
 ROBUST_PASSES = 20
@@ -145,7 +145,7 @@ def _rounded(problem: LeastSquares, values: Floats) -> Floats:
         problem.rmse(values) * (1 + ROUNDING_SHIFT**2 / spare_rows) ** 0.5, EXACT_FIT_ALLOWANCE * problem.spread
     )
 
-    def refit(trial: Floats, held: NDArray[np.bool_]) -> tuple[Floats, float]:
+    def refit(trial: Floats, held: Mask) -> tuple[Floats, float]:
         if ((trial < problem.low) | (trial > problem.high)).any():
             return trial, np.inf
         refitted = problem.solve(trial, held, steps=15)

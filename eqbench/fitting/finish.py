@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eqbench.expression.operators import ADD, DIV, MUL, OPERATORS, POW, SUB
-from eqbench.expression.tree import Call, Floats, Node, Number, call, walk
+from eqbench.expression.tree import Call, Floats, Mask, Node, Number, call, walk
 from eqbench.fitting.compiled.constants import fit_closely
 from eqbench.fitting.compiled.kernel import Record
 from eqbench.fitting.compiled.program import CONSTANT, FEATURE, LITERAL
@@ -93,9 +92,8 @@ class Finisher:
         for usual in (*USUAL_EXPONENTS, *THIRDS):
             # Written as a fraction, a third takes two more nodes, so it must be close and must fit.
             is_third = usual in THIRDS
-            if abs(usual - program.value[node]) < (min(distance, SNAPPING_DISTANCE) if is_third else distance) * abs(
-                usual
-            ):
+            reach = min(distance, SNAPPING_DISTANCE) if is_third else distance
+            if abs(usual - program.value[node]) < reach * abs(usual):
                 kept, program.value[node] = program.value[node], usual
                 fits = not is_third or self.is_admissible(self.problem.to_tree(program))
                 program.value[node] = kept
@@ -105,7 +103,7 @@ class Finisher:
     def _round(self, program: Record, best_rmse: float) -> Node:
         nodes = _constants(program)
 
-        def refit(values: Floats, held: NDArray[np.bool_]) -> tuple[Floats, float]:
+        def refit(values: Floats, held: Mask) -> tuple[Floats, float]:
             program.value[nodes] = values
             program.code[nodes] = np.where(held, LITERAL, CONSTANT)
             rmse = self._fit(program, REFIT_STEPS)

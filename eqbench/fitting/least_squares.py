@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from eqbench.expression.operators import ABS
 from eqbench.expression.symbols import Columns
-from eqbench.expression.tree import Call, Floats, Name, Node, evaluate
+from eqbench.expression.tree import Call, Floats, Mask, Name, Node, evaluate
 from eqbench.fitting.loss import residuals
 
 _COMPLEX_STEP = 1e-100
@@ -59,7 +59,7 @@ class LeastSquares:
         stepped = constants + 1j * _COMPLEX_STEP * np.eye(len(constants))
         return np.nan_to_num(self.residuals(stepped).imag.T / _COMPLEX_STEP, posinf=0, neginf=0)
 
-    def solve(self, start: Floats, held: NDArray[np.bool_] | None = None, steps: int = 200) -> Floats:
+    def solve(self, start: Floats, held: Mask | None = None, steps: int = 200) -> Floats:
         """Descend from `start`, leaving the `held` constants as they are."""
         from scipy.optimize import least_squares
 

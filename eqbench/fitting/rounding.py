@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eqbench.expression.tree import Floats
+from eqbench.expression.infix import to_digits
+from eqbench.expression.tree import Floats, Mask
 
 RMSE_ALLOWANCE = 0.002
 # An exact fit has no error to take a share of, so it may give up this share of the target's spread.
@@ -14,16 +14,12 @@ EXACT_FIT_ALLOWANCE = 1e-6
 MOST_DIGITS = 12
 
 # Takes the constants and a mask of those to hold; returns the constants refitted, and their RMSE (inf if invalid).
-Refit = Callable[[Floats, NDArray[np.bool_]], tuple[Floats, float]]
+Refit = Callable[[Floats, Mask], tuple[Floats, float]]
 
 
 class Rounded(NamedTuple):
     values: Floats
     rmse: float
-
-
-def to_digits(value: float, digits: int) -> float:
-    return float(f"{value:.{digits - 1}e}")
 
 
 def round_constants(

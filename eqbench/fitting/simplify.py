@@ -1,7 +1,6 @@
 """A fixed, short list of SymPy rewrites. `sympy.simplify` itself can run for ever, so it is never called."""
 
 from collections.abc import Collection, Iterator, Mapping
-from functools import reduce
 
 import numpy as np
 import sympy
@@ -9,7 +8,20 @@ from sympy.core.parameters import distribute
 
 from eqbench.expression.operators import ADD, DIV, MUL, NEG, POW, SQRT
 from eqbench.expression.sympy_bridge import Expr, from_sympy, to_sympy
-from eqbench.expression.tree import Call, Floats, Name, Node, Number, call, evaluate, names_in, signed_terms, size, walk
+from eqbench.expression.tree import (
+    Call,
+    Floats,
+    Name,
+    Node,
+    Number,
+    call,
+    evaluate,
+    joined,
+    names_in,
+    signed_terms,
+    size,
+    walk,
+)
 
 # Multiplying out is exponential in the number of brackets, so larger expressions are spared it.
 LARGEST_EXPANDED = 19
@@ -51,7 +63,7 @@ def _with_positive_brackets(node: Node, values: Mapping[str, Floats]) -> Node:
         terms = signed_terms(argument)
         if len(terms) > 1 and np.median(evaluate(argument, values)) < 0:
             flipped = [call(NEG, term) if sign > 0 else term for sign, term in terms]
-            arguments[position] = call(MUL, Number(-1.0), reduce(lambda left, right: call(ADD, left, right), flipped))
+            arguments[position] = call(MUL, Number(-1.0), joined(ADD, flipped))
     return Call(node.code, tuple(arguments))
 
 
@@ -105,5 +117,5 @@ def _respelled(node: Node, operators: Collection[int]) -> Node:
         and isinstance(arguments[1], Number)
         and arguments[1].value in range(2, 9)
     ):
-        return reduce(lambda left, right: call(MUL, left, right), [arguments[0]] * int(arguments[1].value))
+        return joined(MUL, [arguments[0]] * int(arguments[1].value))
     return Call(node.code, arguments)

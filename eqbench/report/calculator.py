@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eqbench.assess.intervals import PREDICTED, Bound
+from eqbench.assess.conformal import PREDICTED, Bound
 from eqbench.assess.novelty import neighbourhood
 from eqbench.export.javascript import to_javascript
 from eqbench.export.legend import legend

@@ -6,7 +6,7 @@ from functools import partial
 
 from eqbench.assess.parallel import Workers, run_all
 from eqbench.report.calculator import Calculator, calculator
-from eqbench.report.document import Block, Section, in_prose
+from eqbench.report.document import Block, Section
 from eqbench.report.plots.style import house_style
 from eqbench.report.sections.accuracy import accuracy
 from eqbench.report.sections.data import data
@@ -17,6 +17,7 @@ from eqbench.report.sections.terms import terms
 from eqbench.report.sections.uncertainty import uncertainty
 from eqbench.report.sections.validation import validation
 from eqbench.report.study import Study
+from eqbench.wording import in_prose
 
 Writer = Callable[[Study], Section]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from eqbench.export.legend import HEADINGS, legend, one_line, raised_powers
+from eqbench.export.legend import HEADINGS, legend, raised_powers, unit_suffix
 from eqbench.export.typeset.boxes import width
 from eqbench.export.typeset.notation import expression_box
 from eqbench.expression.formula import Formula
@@ -17,6 +17,8 @@ from eqbench.expression.infix import format_number
 from eqbench.expression.symbols import Symbol
 from eqbench.expression.tree import Name, Node
 from eqbench.metrics import METRICS, UNDEFINED, Scores
+from eqbench.table.units import PURE_NUMBER
+from eqbench.wording import one_line
 
 _CELL_WIDTH_IN_EMS = 17
 
@@ -120,7 +122,7 @@ def statistic(name: str, scores: Scores) -> Value:
 
 
 def with_unit(text: str, unit: str) -> str:
-    return f"{text} ({raised_powers(one_line(unit))})" if unit not in ("", "-") else text
+    return f"{text} ({raised_powers(one_line(unit))})" if unit not in ("", PURE_NUMBER) else text
 
 
 def label(symbol: Symbol) -> str:
@@ -133,20 +135,9 @@ def amount(value: float, unit: str) -> str:
     return short + unit_suffix(unit)
 
 
-def unit_suffix(unit: str) -> str:
-    """What follows a number that has this unit."""
-    return "" if unit in ("", "-", "fraction") else f" {raised_powers(one_line(unit))}"
-
-
 def fits_a_cell(tree: Node) -> bool:
     """Typeset mathematics cannot be broken across lines, so a longer expression is shown as text."""
     return width(expression_box(tree)) <= _CELL_WIDTH_IN_EMS
-
-
-def in_prose(words: Iterable[str]) -> str:
-    """As in `a, b and c`."""
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def stacked(parts: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:

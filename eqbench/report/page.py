@@ -11,12 +11,13 @@ from markupsafe import Markup
 from eqbench.errors import EqbenchError
 from eqbench.export.excel import pasting_guide, to_excel
 from eqbench.export.latex import to_latex
+from eqbench.export.legend import unit_suffix
 from eqbench.export.mathml import inline_mathml, to_mathml
 from eqbench.export.python import to_python
 from eqbench.expression.formula import Formula
 from eqbench.expression.infix import to_text
 from eqbench.report.chapter import Chapter, title_of
-from eqbench.report.document import Cell, Chart, Paragraph, Table, Typeset, Value, fits_a_cell, unit_suffix
+from eqbench.report.document import Cell, Chart, Paragraph, Table, Typeset, Value, fits_a_cell
 
 _LINE_WIDTH_IN_EMS = 44
 

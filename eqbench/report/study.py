@@ -2,26 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PureWindowsPath
-
-import numpy as np
-from numpy.typing import NDArray
 
 from eqbench.assess.comparison import Comparison, ModelResult
+from eqbench.assess.conformal import Calibration
 from eqbench.assess.crossval import CrossValidation
-from eqbench.assess.intervals import Calibration
 from eqbench.expression.formula import Formula
 from eqbench.expression.symbols import Variable
+from eqbench.expression.tree import Mask
 from eqbench.fitting.calibrate import Constant, Template
 from eqbench.metrics import Scores
 from eqbench.search.settings import SearchSettings
 from eqbench.table.dataset import Dataset
 from eqbench.table.samples import Samples
-
-
-def file_name(source: str) -> str:
-    """Without its folder, which is private and means nothing to a reader. The run may come from any system."""
-    return PureWindowsPath(source).name
+from eqbench.table.sources import file_name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +44,7 @@ class Method:
     seconds: float
     ended_by: str
     searches: int
+    has_group_offsets: bool
     template: Template | None
     constants: tuple[Constant, ...]
     validation: CrossValidation | None
@@ -99,7 +93,7 @@ class Study:
         return bool(self.dataset.is_test.any())
 
     @property
-    def judged(self) -> NDArray[np.bool_]:
+    def judged(self) -> Mask:
         """The test rows or, in a run that has none, the training rows."""
         return self.dataset.is_test if self.has_test_rows else ~self.dataset.is_test
 

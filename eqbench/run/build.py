@@ -3,7 +3,6 @@
 from typing import Literal
 
 from eqbench import __version__
-from eqbench.assess.crossval import predict_samples
 from eqbench.equation import Equation
 from eqbench.expression.infix import to_text
 from eqbench.expression.proof import unproved_part
@@ -28,8 +27,8 @@ def scored(found: Found, train: Samples, test: Samples | None = None) -> Equatio
     return Equation(
         formula,
         found.engine,
-        train=score(train.measured, predict_samples(formula, train)),
-        test=score(test.measured, predict_samples(formula, test)) if test else None,
+        train=score(train.measured, train.predicted_by(formula)),
+        test=score(test.measured, test.predicted_by(formula)) if test else None,
         test_rows_out_of_range=int((~formula.in_range(test.columns, len(test))).sum()) if test else 0,
         caveat=f"{to_text(doubtful)} may be undefined for some inputs within the valid ranges." if doubtful else "",
     )

@@ -1,8 +1,10 @@
 """Turn runs and saved equations into entrants for a comparison."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from eqbench.assess.parallel import Workers
 from eqbench.expression.formula import Formula
 from eqbench.fitting.calibrate import calibrated_formula
 from eqbench.metrics import METRICS, spread
+from eqbench.run.open import RunSource, open_run, open_run_for
 from eqbench.run.replay import replay
 from eqbench.run.run import Run
 from eqbench.table.match import columns_for, table_of, with_ready_made_inputs
@@ -61,3 +64,25 @@ def _refit(run: Run, workers: Workers) -> Fit | None:
 def _repeats(run: Run) -> Repeats | None:
     tests = [repeat.equation.test for repeat in run.record.repeats if repeat.equation.test]
     return Repeats(len(tests), spread(METRICS["r2"], tests), spread(METRICS["rmse"], tests)) if tests else None
+
+
+def for_target_of(run: Run, source: RunSource) -> Run:
+    """The run in `source` that answers to `run`. An equation's file lends its name to an equation without a title."""
+    found = open_run_for(source, run.equation.target)
+    if isinstance(source, str | Path) and not (found.has_data or found.equation.title):
+        return open_run(replace(found.equation, title=str(source)))
+    return found
+
+
+def run_labels(runs: Sequence[Run]) -> list[str]:
+    """A title or a folder's name, with as much of its path as tells the runs apart."""
+    if len(runs) == 1:
+        return ["Equation"]
+    for depth in (1, 2, 3):
+        labels = [
+            "/".join(run.folder.resolve().parts[-depth:]) if run.folder else run.equation.title or f"Equation {place}"
+            for place, run in enumerate(runs, 1)
+        ]
+        if max(Counter(labels).values()) == 1:
+            return labels
+    return [f"{label} ({place})" for place, label in enumerate(labels, 1)]

@@ -2,15 +2,27 @@
 
 import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import combinations
 from pathlib import Path
 
 from eqbench import records
 from eqbench.errors import EqbenchError
-from eqbench.files import has_member, read_member, settle, write_file, write_together, writing_to
+from eqbench.files import (
+    Files,
+    has_member,
+    numbered_paths,
+    read_member,
+    remove_if_empty,
+    settle,
+    user_path,
+    write_file,
+    write_together,
+    writing_to,
+)
+from eqbench.run.attachments import remove_attached
 from eqbench.table.dataset import FACTS_FILE, ROWS_FILE
 
 RUN_FILE = "run.json"
@@ -20,11 +32,8 @@ TARGETS_FILE = "targets.json"
 
 _DEFAULT_PARENT = Path("runs")
 _RUN_FILES = (RUN_FILE, *TABLE_FILES, EQUATION_FILE, "equation.py", "equation.tex", "equation.xlsx")
-_ATTACHED_FILE = "attached.lst"
 _LOCK_FILE = ".lock"
 _UNFINISHED = "unfinished"
-
-Files = Mapping[str, bytes | str]
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,7 @@ class Destination:
 
     def write(self, target: str, files: Files) -> None:
         write_together(self.folder(target), files)
-        _remove_attached(self.folder(target))
+        remove_attached(self.folder(target))
         if len(self.targets) > 1 and not self.replaces_a_run:
             self._list_targets()
 
@@ -62,22 +71,28 @@ class Destination:
             self._list_targets()
         else:
             (self.root / TARGETS_FILE).unlink(missing_ok=True)
-        _remove_attached(self.root)
+        remove_attached(self.root)
         for folder in earlier:
             if folder not in kept and _holds_a_run(folder):
                 _remove_run(folder)
         (self.root / _UNFINISHED / TARGETS_FILE).unlink(missing_ok=True)
-        _remove_if_empty(self.root / _UNFINISHED)
+        remove_if_empty(self.root / _UNFINISHED)
 
     def _list_targets(self) -> None:
         write_file(self.root / TARGETS_FILE, records.encode(_Targets(self.targets)))
 
 
 @contextmanager
-def reserve(out: Path | None, source: str, targets: Sequence[str], *, force: bool) -> Iterator[Destination]:
+def reserve(out: str | Path | None, source: str, targets: Sequence[str], *, force: bool) -> Iterator[Destination]:
     """Hold a folder that is known to be writable. With no `out`, it is a new one under runs/, named after `source`."""
-    is_new = out is None or not out.exists()
-    root = _new_default_folder(source, targets) if out is None else out
+    for first, second in combinations(targets, 2):
+        if first.lower() == second.lower():
+            raise EqbenchError(
+                f"Windows would save the runs for {first} and {second} in one folder, as their names differ only in "
+                f"case. Give one another name, as in --rename {second}={second}_2."
+            )
+    root = _new_default_folder(source, targets) if out is None else user_path(out)
+    is_new = out is None or not root.exists()
     try:
         with _locked(root):
             folders = [root] if len(targets) == 1 else [root / target for target in targets]
@@ -94,7 +109,7 @@ def reserve(out: Path | None, source: str, targets: Sequence[str], *, force: boo
                     destination.remove_earlier()
     finally:
         if is_new:
-            _remove_if_empty(root)
+            remove_if_empty(root)
 
 
 def run_folders(root: Path) -> list[Path]:
@@ -104,16 +119,6 @@ def run_folders(root: Path) -> list[Path]:
     listed = records.decode(read_member(root, TARGETS_FILE), _Targets, root / TARGETS_FILE).targets
     present = {path.name: path for path in root.iterdir()}
     return [present[name] for name in listed if name in present and _holds_a_run(present[name])]
-
-
-def attach(folder: Path, files: Files) -> None:
-    """Add results computed from a run. They are listed, so that replacing the run takes them away too."""
-    listed = _attached(folder)
-    if foreign := [name for name in files if name not in listed and (folder / name).exists()]:
-        raise EqbenchError(f"{folder / foreign[0]} was not written by eqbench, and would be lost. Rename or move it.")
-    write_file(folder / _ATTACHED_FILE, "".join(f"{name}\n" for name in sorted({*listed, *files})))
-    for name, content in files.items():
-        write_file(folder / name, content)
 
 
 def _holds_a_run(folder: Path) -> bool:
@@ -128,8 +133,7 @@ def _new_default_folder(source: str, targets: Sequence[str]) -> Path:
     stem = "-".join(re.findall(r"\w+", " ".join([table[:40], *targets])))[:60]
     with writing_to(_DEFAULT_PARENT):
         _DEFAULT_PARENT.mkdir(exist_ok=True)
-        for number in count(1):
-            folder = _DEFAULT_PARENT / (stem if number == 1 else f"{stem}-{number}")
+        for folder in numbered_paths(_DEFAULT_PARENT / stem):
             with suppress(FileExistsError):
                 folder.mkdir()
                 break
@@ -165,30 +169,9 @@ def _check_usable(folder: Path, root: Path) -> None:
         probe.write(b"\0")
 
 
-def _attached(folder: Path) -> list[str]:
-    if not has_member(folder, _ATTACHED_FILE):
-        return []
-    return read_member(folder, _ATTACHED_FILE).decode(errors="replace").splitlines()
-
-
-def _remove_attached(folder: Path) -> None:
-    if names := set(_attached(folder)):
-        with writing_to(folder):
-            # Going by what the folder holds means that an edited list can reach nothing outside it.
-            for path in [path for path in folder.rglob("*") if path.relative_to(folder).as_posix() in names]:
-                path.unlink()
-                _remove_if_empty(path.parent)
-            (folder / _ATTACHED_FILE).unlink()
-
-
 def _remove_run(folder: Path) -> None:
     settle(folder)
-    _remove_attached(folder)
+    remove_attached(folder)
     for name in _RUN_FILES:
         (folder / name).unlink(missing_ok=True)
-    _remove_if_empty(folder)
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()
+    remove_if_empty(folder)

@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from pathlib import Path
 
-from eqbench.table.bundled import bundled_folder
+from eqbench.table.sources import bundled_folder
 
 
 def library_files() -> dict[str, Path]:

@@ -6,7 +6,7 @@ from eqbench import records
 from eqbench.equation import Equation
 from eqbench.errors import EqbenchError
 from eqbench.expression.symbols import Variable
-from eqbench.files import has_member, read_member
+from eqbench.files import has_member, read_member, user_path
 from eqbench.run.folder import RUN_FILE, TARGETS_FILE, run_folders
 from eqbench.run.library import library_file, library_hint
 from eqbench.run.record import RunRecord
@@ -21,7 +21,7 @@ def open_runs(source: RunSource) -> list[Run]:
         return [source]
     if isinstance(source, Equation):
         return [Run(RunRecord(task="equation", front=(source,)))]
-    path = Path(source)
+    path = user_path(source)
     if path.name in (RUN_FILE, TARGETS_FILE) and path.is_file() and run_folders(path.parent):
         path = path.parent
     # A run folder of the user's own goes before its namesake in the library, but a mere folder does not.

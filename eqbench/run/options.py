@@ -70,7 +70,7 @@ class SearchOptions:
         )
         if self.config is None:
             return settings
-        gep, mep = read_config(Path(self.config))
+        gep, mep = read_config(self.config)
         return replace(settings, gep=gep, mep=mep)
 
 

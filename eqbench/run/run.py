@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from eqbench import records
-from eqbench.assess import intervals
+from eqbench.assess import conformal
 from eqbench.equation import Equation
 from eqbench.errors import EqbenchError
-from eqbench.files import has_member, read_member
-from eqbench.run.folder import EQUATION_FILE, RUN_FILE, TABLE_FILES, Destination, Files, attach, reserve
+from eqbench.files import Files, has_member, read_member
+from eqbench.run.attachments import attach
+from eqbench.run.folder import EQUATION_FILE, RUN_FILE, TABLE_FILES, Destination, reserve
 from eqbench.run.front import Front
 from eqbench.run.record import RunRecord
 from eqbench.table.dataset import Dataset, dataset_files, read_dataset
@@ -76,10 +77,10 @@ class Run:
         """The rows to which one of this run's equations was fitted."""
         return self.dataset.samples if equation is self.record.refitted else self.dataset.train
 
-    def held_out_errors(self, equation: Equation) -> intervals.Calibration:
+    def held_out_errors(self, equation: Equation) -> conformal.Calibration:
         """The errors on test rows from which one of this run's equations takes its prediction intervals."""
         tested = self.tested if equation is self.record.refitted else equation
-        return intervals.calibrate(tested.formula, self.dataset.test, self.record.loss)
+        return conformal.calibrate(tested.formula, self.dataset.test, self.record.loss)
 
     def attach(self, files: Files) -> None:
         """Save results computed from this run, such as a report, by their paths within its folder."""
@@ -92,7 +93,7 @@ class Run:
 
     def save(self, folder: str | Path, *, force: bool = False) -> None:
         """Write a run folder. An earlier run there is replaced only with `force`."""
-        with reserve(Path(folder), "", [self.equation.target.name], force=force) as destination:
+        with reserve(folder, "", [self.equation.target.name], force=force) as destination:
             self.write_to(destination)
 
     def write_to(self, destination: Destination, *, workbook: bool = True) -> None:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eqbench.assess.overlap import rows_found_in
 from eqbench.errors import EqbenchError
@@ -14,7 +13,8 @@ from eqbench.expression.formula import Formula
 from eqbench.expression.infix import to_text
 from eqbench.expression.parse import parse
 from eqbench.expression.symbols import Symbols, Variable
-from eqbench.expression.tree import names_in
+from eqbench.expression.tree import Mask, names_in
+from eqbench.files import user_path
 from eqbench.run.library import library_file, library_hint
 from eqbench.run.open import RunSource, open_run_for
 from eqbench.run.run import Run
@@ -47,7 +47,7 @@ def formula_text(source: RunSource, symbols: Symbols, mapping: Mapping[str, str]
 def earlier_run(source: RunSource, target: Variable) -> Run | None:
     """The run that `source` names, for this target if it has several; None if `source` is a formula."""
     # Path.exists raises an error for a formula that is too long to be a file name.
-    if isinstance(source, str) and not (os.path.exists(source) or library_file(source)):  # noqa: PTH110
+    if isinstance(source, str) and not (os.path.exists(user_path(source)) or library_file(source)):  # noqa: PTH110
         return None
     return open_run_for(source, target)
 
@@ -60,7 +60,7 @@ def with_split_of(earlier: Run, dataset: Dataset) -> Dataset:
     if np.array_equal(before.samples.measured, samples.measured) and np.array_equal(before.is_test, dataset.is_test):
         return dataset
 
-    def found_in(others: Samples) -> NDArray[np.bool_]:
+    def found_in(others: Samples) -> Mask:
         found = rows_found_in(samples, others)
         return found if dataset.split.method == "rows" else np.isin(samples.groups, samples.groups[found])
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqbench.expression.intervals import Interval
-from eqbench.expression.tree import Floats, evaluate
+from eqbench.expression.tree import Floats, Mask, evaluate
 from eqbench.fitting.problem import Probes, Problem
 from eqbench.table.samples import Samples
 
@@ -52,7 +52,7 @@ def with_caution(problem: Problem, samples: Samples, seed: int) -> Problem:
     return replace(problem, rules=rules, probes=Probes(values, lowest, highest))
 
 
-def made_up_rows(samples: Samples, is_far: NDArray[np.bool_], seed: int) -> Samples:
+def made_up_rows(samples: Samples, is_far: Mask, seed: int) -> Samples:
     """Each starts as a training row, whose result it keeps in `measured`."""
     random, rows = np.random.default_rng(seed), len(is_far)
     origins = samples.take(random.integers(len(samples), size=rows))

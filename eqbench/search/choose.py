@@ -65,7 +65,7 @@ def _risks_from_few_groups(errors: Floats, sizes: NDArray[np.int64], samples: Sa
 def _shares_negative(front: Sequence[Found], samples: Samples) -> Floats:
     """On many more made-up mixes than the search could afford to look at."""
     mixes = made_up_rows(samples, np.zeros(CHECKED_MIXES, dtype=np.bool_), seed=0)
-    return np.array([np.mean(~(found.formula.predict(mixes.columns, len(mixes)) >= 0)) for found in front])
+    return np.array([np.mean(~(mixes.predicted_by(found.formula) >= 0)) for found in front])
 
 
 def _variance_between(values: Floats, groups: NDArray[np.intp]) -> float:

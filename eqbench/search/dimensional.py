@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
 from itertools import combinations, islice
 from math import lcm
 
@@ -11,7 +10,7 @@ import numpy as np
 from eqbench.errors import EqbenchError
 from eqbench.expression.operators import DIV, MUL, POW
 from eqbench.expression.symbols import Symbols
-from eqbench.expression.tree import Floats, Name, Node, Number, call, evaluate, size
+from eqbench.expression.tree import Floats, Name, Node, Number, call, evaluate, joined, size
 from eqbench.table.dimensions import dimensions_of
 from eqbench.table.samples import Samples
 
@@ -90,6 +89,6 @@ def _monomial(powers: Mapping[str, Fraction]) -> Node:
             for name, power in powers.items()
             if power * sign > 0
         ]
-        return reduce(lambda left, right: call(MUL, left, right), factors) if factors else Number(1.0)
+        return joined(MUL, factors or [Number(1.0)])
 
     return call(DIV, product(1), product(-1)) if min(powers.values()) < 0 else product(1)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -16,17 +16,15 @@ from eqbench.fitting.compiled.kernel import announcing_compile
 from eqbench.fitting.loss import choose_loss
 from eqbench.search import robust
 from eqbench.search.archipelago import Archipelago
-from eqbench.search.backends import BACKENDS, Backend, require_available, start_backend
+from eqbench.search.backends import Backend, require_available, start_backends
 from eqbench.search.budget import Budget
 from eqbench.search.choose import EXACT_FIT, choose
 from eqbench.search.formulate import formulate
 from eqbench.search.front import Printer, pareto_front, without_outliers_of
-from eqbench.search.result import Found, Progress, SearchResult
+from eqbench.search.result import GROUP_OFFSETS_NOTE, Progress, SearchResult
 from eqbench.search.row_choice import working_rows
 from eqbench.search.settings import SearchSettings
 from eqbench.table.samples import Samples
-
-LEAST_FRONT_GAIN = 0.004
 
 
 def search(
@@ -47,7 +45,7 @@ def search(
     jobs = jobs or os.cpu_count() or 1
     with ThreadPoolExecutor(jobs) as pool, ExitStack() as stack:
         try:
-            running.start_backends(stack, jobs)
+            running.backends = stack.enter_context(start_backends(running.search_problem, settings, jobs))
             while (done := running.share_done()) < 1:
                 if on_progress:
                     on_progress(running.progress(done))
@@ -90,14 +88,6 @@ class _Search:
         self.outlier_judge: Node | None = None
         self.was_interrupted = False
 
-    def start_backends(self, stack: ExitStack, jobs: int) -> None:
-        problem = replace(self.search_problem, loss="relative" if self.loss == "log" else self.loss)
-        features = problem.usable_features
-        task = np.column_stack([one.values for one in features]), [one.name for one in features]
-        for name in dict.fromkeys(name for name in self.settings.engines if name in BACKENDS):
-            backend = start_backend(name, *task, *problem.least_squares_form(), self.settings, jobs)
-            self.backends[name] = stack.enter_context(backend)
-
     def advance(self, pool: Executor) -> None:
         budget, began = self.budget, time.perf_counter()
         is_ready = all(backend.ready for backend in self.backends.values())
@@ -139,41 +129,27 @@ class _Search:
         return Progress(done, self.rounds, self.islands.candidates, max(best_r2, 0.0), self.result)
 
     def result(self) -> SearchResult:
-        archive, samples, budget = self.islands.archive, self.samples, self.budget
-        printer = Printer(robust.reweighted(self.finishing_problem, self.outlier_judge), samples, self.settings)
+        budget, problem = self.budget, robust.reweighted(self.finishing_problem, self.outlier_judge)
+        printer, samples = Printer(problem, self.samples, self.settings), self.samples
         if self.outlier_judge is not None:
             samples = without_outliers_of(printer.formula_of(self.outlier_judge), samples)
-        found = [
-            Found(formula, archive.engines[size])
-            for size in archive.front(LEAST_FRONT_GAIN)
-            if (formula := printer.finish(printer.problem.to_tree(archive.programs[size])))
-        ]
-        front = pareto_front(found, samples, self.loss)
-        if not front:
-            raise EqbenchError("No equation met every requirement. Allow more time or a larger size, or require less.")
-        ended_by = "interrupt" if self.was_interrupted else "exact fit" if budget.has_fitted_exactly else "budget"
-        chosen = choose(front, samples, self.loss)
+        front = printer.front_of(self.islands.archive, samples)
         return SearchResult(
-            tuple(front),
-            chosen,
-            self.loss,
-            self.rounds,
-            self.islands.candidates,
-            budget.seconds,
-            ended_by,
-            self._notes(),
+            front=tuple(front),
+            chosen=choose(front, samples, self.loss),
+            loss=self.loss,
+            rounds=self.rounds,
+            candidates=self.islands.candidates,
+            seconds=budget.seconds,
+            ended_by="interrupt" if self.was_interrupted else "exact fit" if budget.has_fitted_exactly else "budget",
+            notes=tuple(self._notes()),
         )
 
-    def _notes(self) -> tuple[str, ...]:
-        notes = []
+    def _notes(self) -> Iterator[str]:
         if self.refused_starts:
-            notes.append(
+            yield (
                 f"{self.refused_starts} of the {len(self.settings.start)} starting formulas went unused: larger than "
                 "--max-size, or not proved to be defined and to follow the trends over the ranges."
             )
         if self.has_group_offsets:
-            notes.append(
-                "Groups differ by more than their inputs explain. Those offsets were set aside in fitting, so the "
-                "equations describe a typical group. The scores are against the measured values."
-            )
-        return tuple(notes)
+            yield GROUP_OFFSETS_NOTE

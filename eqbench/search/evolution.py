@@ -73,11 +73,8 @@ class Evolution(Island):
         in_logarithms = problem.loss == "log"
         linking = self.own_settings.linking
         if linking == "both":
-            linking = (
-                "multiplication"
-                if self.random.random() < (PRODUCT_CHANCE_IN_LOGARITHMS if in_logarithms else PRODUCT_CHANCE)
-                else "addition"
-            )
+            product_chance = PRODUCT_CHANCE_IN_LOGARITHMS if in_logarithms else PRODUCT_CHANCE
+            linking = "multiplication" if self.random.random() < product_chance else "addition"
         scoring.multiplies = linking == "multiplication" and (in_logarithms or target.min() > 0)
         # Near a good fit, an error in logarithms is the plain error divided by the value.
         if scoring.multiplies and not in_logarithms:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from eqbench.errors import EqbenchError
 from eqbench.expression import proof
 from eqbench.expression.formula import Formula
 from eqbench.expression.tree import Floats, Node
@@ -12,9 +13,12 @@ from eqbench.fitting.finish import Finisher, with_thirds_as_fractions
 from eqbench.fitting.loss import outlier_weights, residuals
 from eqbench.fitting.problem import Problem
 from eqbench.fitting.simplify import lay_out
+from eqbench.search.archive import Archive
 from eqbench.search.result import Found
 from eqbench.search.settings import SearchSettings
 from eqbench.table.samples import Samples
+
+LEAST_FRONT_GAIN = 0.004
 
 
 class Printer:
@@ -34,14 +38,25 @@ class Printer:
         finished = self.finisher.finish(tree)
         return None if finished is None else self.formula_of(finished)
 
+    def front_of(self, archive: Archive, samples: Samples) -> list[Found]:
+        """The archive's worthwhile equations, finished, and ranked on these samples."""
+        found = [
+            Found(formula, archive.engines[size])
+            for size in archive.front(LEAST_FRONT_GAIN)
+            if (formula := self.finish(self.problem.to_tree(archive.programs[size])))
+        ]
+        if front := pareto_front(found, samples, self.problem.loss):
+            return front
+        raise EqbenchError("No equation met every requirement. Allow more time or a larger size, or require less.")
+
 
 def training_residuals(formula: Formula, samples: Samples, loss: str) -> Floats:
-    return residuals(loss, samples.measured, formula.predict(samples.columns, len(samples)), samples.weights)
+    return residuals(loss, samples.measured, samples.predicted_by(formula), samples.weights)
 
 
 def without_outliers_of(formula: Formula, samples: Samples) -> Samples:
     """The samples weighted as the robust loss weights them around this equation."""
-    weights = outlier_weights(samples.measured - formula.predict(samples.columns, len(samples)))
+    weights = outlier_weights(samples.measured - samples.predicted_by(formula))
     return replace(samples, weights=weights if samples.weights is None else weights * samples.weights)
 
 

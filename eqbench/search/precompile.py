@@ -22,12 +22,9 @@ def helped_by_second_process() -> Iterator[None]:
 
         def start() -> None:
             with suppress(OSError):
-                helpers.append(
-                    stack.enter_context(
-                        subprocess.Popen([sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL)
-                    )
-                )
-                stack.callback(helpers[0].kill)
+                helper = subprocess.Popen([sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL)
+                helpers.append(stack.enter_context(helper))
+                stack.callback(helper.kill)
 
         with announcing_compile(start):
             yield

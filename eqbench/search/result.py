@@ -5,6 +5,12 @@ from dataclasses import dataclass
 
 from eqbench.expression.formula import Formula
 
+# A saved run tells by this note, word for word, that its offsets were set aside.
+GROUP_OFFSETS_NOTE = (
+    "Groups differ by more than their inputs explain. Those offsets were set aside in fitting, so the "
+    "equations describe a typical group. The scores are against the measured values."
+)
+
 
 @dataclass(frozen=True)
 class Found:

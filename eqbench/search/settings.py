@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from eqbench.errors import EqbenchError
 from eqbench.expression.operators import BY_SYMBOL, DEFAULT_FUNCTIONS
+from eqbench.files import user_path
 
 NATIVE_ENGINES = ("auto", "gep", "mep")
 ENGINES = (*NATIVE_ENGINES, "gplearn", "pysr")
@@ -73,7 +74,7 @@ class _Config(msgspec.Struct, forbid_unknown_fields=True):
 
 def read_config(path: str | Path) -> tuple[GepSettings, MepSettings]:
     try:
-        config = msgspec.toml.decode(Path(path).read_text(encoding="utf-8-sig"), type=_Config)
+        config = msgspec.toml.decode(user_path(path).read_text(encoding="utf-8-sig"), type=_Config)
     except (OSError, UnicodeError, msgspec.DecodeError) as error:
         raise EqbenchError(f"Cannot use the settings in {path}: {error}. docs/search.md lists them.") from error
     return config.gep, config.mep

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqbench.table.header import cell_text
+from eqbench.expression.tree import Mask
 from eqbench.table.model import Column, Kind
 from eqbench.table.numbers import DOUBTFUL, GAP, NUMBER, PERCENTAGE, WORD, Parsed, parse_cell
+from eqbench.table.sheet.grid import cell_text
 from eqbench.table.units import FRACTION, PERCENT, PURE_NUMBER, normalise_unit
-from eqbench.table.wording import quoted
+from eqbench.wording import quoted
 
 MAX_LEVELS = 12
 _LONGEST_LEVEL = 60
@@ -52,7 +53,7 @@ def typed_column(column: Column, parsed: Parsed, missing: Collection[str], addre
     return replace(column, kind=_kind_of_text(texts), unit="", values=texts)
 
 
-def level_texts(cells: NDArray[Any], is_gap: NDArray[np.bool_], missing: Collection[str] = ()) -> NDArray[np.object_]:
+def level_texts(cells: NDArray[Any], is_gap: Mask, missing: Collection[str] = ()) -> NDArray[np.object_]:
     """Each cell as tidy text, with "" for a gap. Spellings that differ only in case take the most common one."""
     counts = Counter(cells[~is_gap].tolist())
     by_preference = sorted(counts, key=lambda cell: (str(cell).endswith("."), -counts[cell]))

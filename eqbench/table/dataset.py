@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from eqbench import records
 from eqbench.expression.symbols import Symbols, Variable
-from eqbench.files import csv_bytes, inert
+from eqbench.expression.tree import Mask
+from eqbench.table.csv_output import csv_bytes, inert
 from eqbench.table.samples import Samples
 
 ROWS_FILE = "table.csv"
@@ -33,7 +34,7 @@ class Dataset:
     """`row_numbers` are those of the user's sheet. `dropped` counts the rows that lacked the target or an input."""
 
     samples: Samples
-    is_test: NDArray[np.bool_]
+    is_test: Mask
     row_numbers: NDArray[np.int64]
     dropped: int
     split: Split

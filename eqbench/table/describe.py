@@ -20,7 +20,7 @@ from eqbench.table.inputs import (
 from eqbench.table.model import Column, Table
 from eqbench.table.prepare import filter_rows
 from eqbench.table.selection import DataOptions
-from eqbench.table.wording import quoted
+from eqbench.wording import quoted
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -66,3 +66,10 @@ def group_means(groups: Groups, values: NDArray[np.float64]) -> NDArray[np.float
 def first_rows(groups: Groups) -> NDArray[np.intp]:
     """The first row of each group, in the order of the group numbers."""
     return np.unique(groups, return_index=True)[1]
+
+
+def group_stretches(groups: Groups) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+    """The rows in order of group, and where each group starts in that order and how long it is."""
+    order = np.argsort(groups, kind="stable")
+    _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
+    return order, starts, sizes

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from eqbench.errors import EqbenchError
+from eqbench.expression.tree import Mask
 from eqbench.table import vocabulary
 from eqbench.table.model import Column, Table
-from eqbench.table.numbers import GAP, Mask, parse_cell
+from eqbench.table.numbers import GAP, parse_cell
 from eqbench.table.split import is_split_label
 from eqbench.table.units import PURE_NUMBER
-from eqbench.table.wording import counted, listed, quoted
+from eqbench.wording import counted, listed, quoted
 
 IDENTIFIER = "identifier"
 FREE_TEXT = "free text"

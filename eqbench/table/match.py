@@ -11,15 +11,15 @@ from eqbench.errors import EqbenchError
 from eqbench.expression.formula import Formula
 from eqbench.expression.symbols import Columns, Derived, Symbol, Symbols, Variable
 from eqbench.table.cells import level_key
-from eqbench.table.dimensions import Conversion, conversion
+from eqbench.table.conversion import Conversion, conversion
 from eqbench.table.groups import mix_groups
-from eqbench.table.header import cell_text
 from eqbench.table.model import Column, Kind, Table, best_matches, locate
 from eqbench.table.numbers import GAP, parse_cell
 from eqbench.table.read import Source, read_table
 from eqbench.table.samples import Samples
+from eqbench.table.sheet.grid import cell_text
 from eqbench.table.units import split_unit
-from eqbench.table.wording import listed, quoted
+from eqbench.wording import listed, quoted
 
 _TRUTH = {"true": ("true", "1"), "false": ("false", "0")}
 
@@ -101,7 +101,7 @@ def _as_input(derived: Derived) -> Variable:
 
 
 def _spellings(symbols: Sequence[Symbol]) -> list[tuple[str, str]]:
-    return [(symbol.column if isinstance(symbol, Variable) else symbol.name, symbol.name) for symbol in symbols]
+    return [symbol.spellings for symbol in symbols]
 
 
 def _mapped(symbols: Sequence[Symbol], table: Table, mapping: Mapping[str, str]) -> dict[str, Column]:

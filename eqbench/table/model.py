@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from eqbench.errors import EqbenchError
 from eqbench.expression.symbols import Cell, Variable
+from eqbench.expression.tree import Mask
 from eqbench.table.numbers import is_number
-from eqbench.table.sheet import Sheet
-from eqbench.table.units import split_unit, tidy
-from eqbench.table.wording import listed, quoted
+from eqbench.table.sheet.grid import Sheet
+from eqbench.table.units import split_unit
+from eqbench.wording import listed, one_line, quoted
 
 Kind = Literal["number", "category", "text", "date", "empty"]
 
@@ -41,7 +42,7 @@ class Column:
     problem: str = ""
 
     @property
-    def present(self) -> NDArray[np.bool_]:
+    def present(self) -> Mask:
         return ~np.isnan(self.values) if self.kind == "number" else np.asarray(self.values != "")
 
     @property
@@ -111,7 +112,7 @@ class Table:
 
 def best_matches(text: str, known: Sequence[tuple[str, str]]) -> list[int]:
     """The positions of the (header, name) pairs that fit the text, by the strictest rule that any of them meets."""
-    text = tidy(text)
+    text = one_line(text)
     rules: tuple[Callable[[str, str], bool], ...] = (
         lambda _, name: name == text,
         lambda header, _: header == text,

@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 
 from eqbench.expression.tree import Floats
 
-Mask = NDArray[np.bool_]
-
 # What a cell holds. A doubtful number, such as 1,234, depends on a decimal mark that the table does not reveal.
 BLANK, GAP, WORD, NUMBER, PERCENTAGE, DOUBTFUL = range(6)
 

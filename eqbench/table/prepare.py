@@ -7,19 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqbench.errors import EqbenchError
+from eqbench.expression.tree import Mask
 from eqbench.table.dataset import Dataset, Split
 from eqbench.table.groups import Groups, alike, first_rows, group_means, merged
 from eqbench.table.inputs import default_target
 from eqbench.table.model import Table
-from eqbench.table.numbers import Mask
 from eqbench.table.samples import Samples
 from eqbench.table.selection import DataOptions, Selection, select
-from eqbench.table.sheet import require_within_limits
+from eqbench.table.sheet.grid import require_within_limits
 from eqbench.table.split import draw_test_rows, published_test_rows
 from eqbench.table.where import rows_where
-from eqbench.table.wording import counted, listed, quoted
-
-__all__ = ["DataOptions", "filter_rows", "prepare"]
+from eqbench.wording import counted, listed, quoted
 
 MIN_MIXES = 4
 _MIN_TRAINING_ROWS = 3

@@ -12,18 +12,19 @@ import numpy as np
 
 from eqbench.errors import EqbenchError
 from eqbench.expression.symbols import Cell, Symbol
-from eqbench.table.body import Rows, find_body
-from eqbench.table.bundled import table_path
 from eqbench.table.cells import typed_column
-from eqbench.table.fill_down import source_rows
-from eqbench.table.header import Header, find_header
 from eqbench.table.model import Column, Table, locate
 from eqbench.table.names import short_names
 from eqbench.table.numbers import GAP, NUMBER, WORD, Parsed, parse_grid
 from eqbench.table.respelling import respelt_cell
-from eqbench.table.sheet import Sheet, load_sheet, plain_cells, require_within_limits
-from eqbench.table.units import FRACTION, PERCENT, normalise_unit, split_unit, tidy
-from eqbench.table.wording import column_letters, listed, quoted
+from eqbench.table.sheet.body import Rows, find_body
+from eqbench.table.sheet.fill_down import source_rows
+from eqbench.table.sheet.grid import Sheet, plain_cells, require_within_limits
+from eqbench.table.sheet.header import Header, find_header
+from eqbench.table.sheet.load import load_sheet
+from eqbench.table.sources import table_path
+from eqbench.table.units import FRACTION, PERCENT, normalise_unit, split_unit
+from eqbench.wording import column_letters, listed, one_line, quoted
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -119,7 +120,7 @@ def _share_notes(sheet: Sheet, columns: Sequence[Column]) -> list[str]:
 
 
 def _read_frame(items: Sequence[tuple[Any, Any]], options: ReadOptions) -> Table:
-    headers = [tidy(" ".join(map(str, key)) if isinstance(key, tuple) else str(key)) for key, _ in items]
+    headers = [one_line(" ".join(map(str, key)) if isinstance(key, tuple) else str(key)) for key, _ in items]
     try:
         arrays = np.broadcast_arrays(*(np.atleast_1d(np.asarray(values)) for _, values in items))
     except ValueError as error:
@@ -150,7 +151,7 @@ def _typed(untyped: Sequence[_Untyped], options: ReadOptions) -> tuple[Column, .
     def position(text: str) -> int:
         return names.index(text) if text in names else locate(text, known, "column")
 
-    units = {position(text): normalise_unit(unit) or tidy(unit) for text, unit in options.units.items()}
+    units = {position(text): normalise_unit(unit) or one_line(unit) for text, unit in options.units.items()}
     missing = [(position(text), gap) for text, gap in options.missing]
     columns = []
     for index, one in enumerate(untyped):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,12 @@ from eqbench.expression.symbols import Columns, Symbol, Symbols
 from eqbench.expression.tree import Floats
 
 _SymbolType = TypeVar("_SymbolType", bound=Symbol)
+
+
+class Predictor(Protocol):
+    """A `Formula` or a fitted reference model."""
+
+    def predict(self, columns: Columns, rows: int) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,9 @@ class Samples:
         columns = {name: values[rows] for name, values in self.columns.items()}
         weights = None if self.weights is None else self.weights[rows]
         return Samples(self.symbols, columns, self.measured[rows], self.groups[rows], weights)
+
+    def predicted_by(self, model: Predictor) -> Floats:
+        return model.predict(self.columns, len(self))
 
     def feature_matrix(self) -> Floats:
         """Shape (rows, features), in the order of `symbols.features`."""

@@ -21,7 +21,7 @@ from eqbench.table.inputs import (
 from eqbench.table.model import Column, Table
 from eqbench.table.samples import Samples
 from eqbench.table.variables import build_samples, split_definition
-from eqbench.table.wording import counted, listed, quoted
+from eqbench.wording import counted, listed, quoted
 
 MIN_ROWS = 4
 

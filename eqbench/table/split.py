@@ -4,12 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqbench.errors import EqbenchError
-from eqbench.expression.tree import Floats
+from eqbench.expression.tree import Floats, Mask
 from eqbench.table.groups import Groups, alike, group_means
 from eqbench.table.model import Column
-from eqbench.table.numbers import Mask
 from eqbench.table.samples import Samples
-from eqbench.table.wording import counted, quoted
+from eqbench.wording import counted, quoted
 
 _DRAWS = 50
 _SHARE_TOLERANCE = 0.05

@@ -7,10 +7,10 @@ from eqbench.expression.formula import Formula
 from eqbench.expression.infix import to_text
 from eqbench.expression.symbols import Derived, Indicator, Variable
 from eqbench.expression.tree import Name, Node, substitute
-from eqbench.table.dimensions import Conversion, conversion
+from eqbench.table.conversion import Conversion, conversion
 from eqbench.table.match import input_conversion, matched_columns, with_ready_made_inputs
 from eqbench.table.model import Table
-from eqbench.table.wording import quoted
+from eqbench.wording import quoted
 
 
 def translate(

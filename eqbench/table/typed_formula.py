@@ -12,7 +12,7 @@ from eqbench.expression.parse import parse
 from eqbench.expression.tree import Call, Name, Node, Number, names_in, substitute, walk
 from eqbench.table.model import Table
 from eqbench.table.units import split_unit
-from eqbench.table.wording import listed
+from eqbench.wording import listed
 
 _SIMILAR = 0.8
 

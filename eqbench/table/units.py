@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from eqbench.wording import one_line
+
 PERCENT = "%"
 FRACTION = "fraction"
 PURE_NUMBER = "-"
@@ -66,14 +68,6 @@ _COUNT_AT_END = re.compile(
 _ABOUT_TIME = re.compile(r"\bage|time|curing|duration|period|alter|龄期|时间|^t$", re.IGNORECASE)
 
 
-def tidy(text: str) -> str:
-    """One line, with single spaces and without invisible characters."""
-    if text.isprintable():
-        return " ".join(text.split())
-    visible = (" " if letter.isspace() else letter for letter in text)
-    return " ".join("".join(c for c in visible if unicodedata.category(c) not in ("Cc", "Cf", "Cs")).split())
-
-
 def normalise_unit(text: str) -> str | None:
     """The usual spelling, such as kg/m3 for Kg·m⁻³, or None if the text is no unit that eqbench knows."""
     text = unicodedata.normalize("NFKC", text).replace("−", "-").strip()
@@ -107,14 +101,14 @@ def split_unit(header: str) -> tuple[str, str]:
         for part in parts:
             if (unit := normalise_unit(part)) and _is_meant(part, rest):
                 remark = ", ".join(other for other in parts if other != part and normalise_unit(other) is None)
-                return tidy(f"{rest} ({remark})" if remark else rest), unit
+                return one_line(f"{rest} ({remark})" if remark else rest), unit
     for joint in _ENDING.finditer(text, 1):
         label, ending = text[: joint.start()], text[joint.end() :]
         if (unit := normalise_unit(ending)) and _is_safe_ending(label, joint[0], ending, unit):
-            return tidy(label), unit
+            return one_line(label), unit
     if text.startswith("% "):
         return text[2:], PERCENT
-    return tidy(text), ""
+    return one_line(text), ""
 
 
 def _is_meant(spelling: str, label: str) -> bool:

@@ -11,13 +11,13 @@ from eqbench.errors import EqbenchError
 from eqbench.expression.infix import to_text
 from eqbench.expression.parse import parse
 from eqbench.expression.symbols import Derived, Indicator, Symbols, Variable
-from eqbench.expression.tree import Floats, Name, Node, names_in, substitute
+from eqbench.expression.tree import Floats, Mask, Name, Node, names_in, substitute
 from eqbench.table.groups import mix_groups
 from eqbench.table.model import Column, locate
 from eqbench.table.names import level_name
 from eqbench.table.samples import Samples
 from eqbench.table.units import split_unit
-from eqbench.table.wording import counted, quoted
+from eqbench.wording import counted, quoted
 
 _MOST_LEVELS = 100
 
@@ -72,9 +72,7 @@ def _derived(definition: str, symbols: Symbols) -> Derived:
         raise EqbenchError(f"{name} is the name of the target. Give the derived input another.")
     if not names_in(tree):
         raise EqbenchError(f"The derived input {name} uses no column, so it would be a constant. Name a column in it.")
-    known = [
-        (symbol.column if isinstance(symbol, Variable) else symbol.name, symbol.name) for symbol in symbols.features
-    ]
+    known = [symbol.spellings for symbol in symbols.features]
     exact: Mapping[str, Node] = {used: Name(known[locate(used, known, "numeric input")][1]) for used in names_in(tree)}
     return Derived(name=name, unit=unit, text=to_text(substitute(tree, exact)))
 
@@ -96,7 +94,7 @@ def _indicators(variables: Sequence[Variable], target_name: str) -> tuple[Indica
     return tuple(indicators)
 
 
-def _require_all(is_sound: NDArray[np.bool_], row_numbers: NDArray[np.int64], fault: str, remedy: str) -> None:
+def _require_all(is_sound: Mask, row_numbers: NDArray[np.int64], fault: str, remedy: str) -> None:
     if len(faulty := row_numbers[~is_sound]):
         others = f" and {counted(len(faulty) - 1, 'other')}" if len(faulty) > 1 else ""
         raise EqbenchError(f"{fault} in row {faulty[0]}{others}. {remedy}")

@@ -8,10 +8,10 @@ import numpy as np
 
 from eqbench.errors import EqbenchError
 from eqbench.expression.parse import parse
-from eqbench.expression.tree import Floats, evaluate, names_in
+from eqbench.expression.tree import Floats, Mask, evaluate, names_in
 from eqbench.table.model import Column, Table
-from eqbench.table.numbers import NUMBER, Mask, parse_cell
-from eqbench.table.wording import listed, quoted
+from eqbench.table.numbers import NUMBER, parse_cell
+from eqbench.wording import listed, quoted
 
 _COMPARISONS = {
     "==": operator.eq,

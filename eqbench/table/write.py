@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eqbench.files import csv_bytes, inert
+from eqbench.table.csv_output import csv_bytes, inert
 from eqbench.table.model import Table
 from eqbench.table.numbers import WORD, parse_cell
 

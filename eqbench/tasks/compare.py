@@ -1,7 +1,6 @@
 """Set a run's equation beside reference models, other runs and published equations."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,23 +11,21 @@ from eqbench import records
 from eqbench.assess.comparison import Comparison
 from eqbench.assess.contest import Contest, hold_contest
 from eqbench.assess.crossval import Folds
-from eqbench.assess.overlap import rows_found_in
 from eqbench.assess.parallel import Workers
-from eqbench.assess.references import INSTALL_BOOST, MANY_ROWS, REFERENCES, choose_models
+from eqbench.assess.references import choose_models
 from eqbench.assess.trials import Recipe
 from eqbench.errors import EqbenchError
 from eqbench.run import Run, RunSource, open_run, open_runs
-from eqbench.run.build import unknown_rows_note
-from eqbench.run.entrants import fixed_entrant, run_entrant
-from eqbench.run.open import open_run_for
+from eqbench.run.entrants import fixed_entrant, for_target_of, run_entrant, run_labels
 from eqbench.table.groups import merged
 from eqbench.table.match import samples_for
 from eqbench.table.model import Table, best_matches, locate
 from eqbench.table.read import ReadOptions, read_table
 from eqbench.table.samples import Samples
 from eqbench.table.split import fold_numbers
-from eqbench.table.wording import counted, listed
+from eqbench.tasks.comparison_notes import notes_on_external, notes_on_models, notes_on_runs
 from eqbench.tasks.keywords import option_records
+from eqbench.wording import counted
 
 COMPARISON_FILE = "comparison.json"
 
@@ -118,9 +115,12 @@ def _compare(runs: Sequence[Run], table: Table | None, options: CompareOptions, 
         on_progress(done / max(total, 1), f"{run.equation.target.name}: {done} of {counted(total, 'fit')}")
 
     comparison = hold_contest(contest, entrants, recipe, workers, report)
-    notes = [*_notes_on_runs(rivals, fixed, labels, contest), *_notes_on_models(options, recipe, contest)]
+    notes = [
+        *notes_on_runs(rivals, fixed, labels, contest),
+        *notes_on_models(recipe, contest, wants_all="all" in options.model_words),
+    ]
     if table is not None and external is not None:
-        notes += _notes_on_external(table, external, dataset.train)
+        notes += notes_on_external(table, external, dataset.train)
     source = None if table is None else table.source or "the external table"
     return replace(comparison, split=dataset.split.description, external_table=source, notes=tuple(notes))
 
@@ -133,28 +133,6 @@ def _saved(comparison: Comparison, run: Run) -> Comparison:
     except EqbenchError as error:
         return replace(comparison, notes=(*comparison.notes, f"The comparison was not saved. {error}"))
     return comparison
-
-
-def for_target_of(run: Run, source: RunSource) -> Run:
-    """The run in `source` that answers to `run`. An equation's file lends its name to an equation without a title."""
-    found = open_run_for(source, run.equation.target)
-    if isinstance(source, str | Path) and not (found.has_data or found.equation.title):
-        return open_run(replace(found.equation, title=str(source)))
-    return found
-
-
-def run_labels(runs: Sequence[Run]) -> list[str]:
-    """A title or a folder's name, with as much of its path as tells the runs apart."""
-    if len(runs) == 1:
-        return ["Equation"]
-    for depth in (1, 2, 3):
-        labels = [
-            "/".join(run.folder.resolve().parts[-depth:]) if run.folder else run.equation.title or f"Equation {place}"
-            for place, run in enumerate(runs, 1)
-        ]
-        if max(Counter(labels).values()) == 1:
-            return labels
-    return [f"{label} ({place})" for place, label in enumerate(labels, 1)]
 
 
 def _require_same_split(run: Run, rival: Run, label: str) -> None:
@@ -183,9 +161,8 @@ def _divide_mapping(
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The pairs that point from a run's columns into the external table, and those from an equation's into the run."""
     tables = [run.dataset.samples.symbols for run in rivals] if has_external else []
-    own = [(one.column, one.name) for symbols in tables for one in (*symbols.inputs, symbols.target)]
-    foreign = [(one.column, one.name) for run in fixed for one in run.tested.symbols.inputs]
-    foreign += [(one.name, one.name) for run in fixed for one in run.tested.symbols.derived]
+    own = [one.spellings for symbols in tables for one in (*symbols.inputs, symbols.target)]
+    foreign = [one.spellings for run in fixed for one in (*run.tested.symbols.inputs, *run.tested.symbols.derived)]
     if mapping and not (own or foreign):
         raise EqbenchError("--map has nothing to apply to. Add --external or --with, or leave it out.")
     to_external = {name: column for name, column in mapping.items() if best_matches(name, own)}
@@ -203,33 +180,3 @@ def _external_rows(rivals: Sequence[Run], table: Table, mapping: Mapping[str, st
     inputs |= {variable.name: variable for variable in symbols.inputs}
     ordered = (*symbols.inputs, *(variable for variable in inputs.values() if variable not in symbols.inputs))
     return samples_for(replace(symbols, inputs=ordered), table, mapping)
-
-
-def _notes_on_runs(
-    rivals: Sequence[Run], fixed: Sequence[Run], labels: Sequence[str], contest: Contest
-) -> Iterator[str]:
-    if not contest.is_test.any() and contest.folds is None and contest.external is None:
-        yield "The run has no test rows, and training scores flatter tree ensembles most. Add --cv 5."
-    for run, label in zip([*rivals, *fixed], labels, strict=True):
-        if run.record.refitted:
-            yield f"{label} is scored as it was before --refit-all, which fitted it to the test rows too."
-        if run.record.repeats and run in rivals and contest.folds is not None:
-            yield f"{label} merges {len(run.record.repeats)} searches; each fold repeats one."
-        if run.equation.train and not run.has_data:
-            yield unknown_rows_note(label)
-
-
-def _notes_on_models(options: CompareOptions, recipe: Recipe, contest: Contest) -> Iterator[str]:
-    absent = [reference.label for reference in REFERENCES.values() if not reference.is_installed]
-    if absent and "all" in options.model_words:
-        yield f"Not installed, so left out: {listed(absent)}. Install with: {INSTALL_BOOST}"
-    slow = [REFERENCES[name].label for name in recipe.trained if REFERENCES[name].is_slow]
-    if slow and np.count_nonzero(~contest.is_test) > MANY_ROWS:
-        yield f"Fitted to a random {MANY_ROWS:,} of the training rows, to save time: {listed(slow)}."
-
-
-def _notes_on_external(table: Table, external: Samples, training: Samples) -> Iterator[str]:
-    if dropped := len(table) - len(external):
-        yield f"Left out {dropped:,} of the {len(table):,} external rows, which lack the target or an input."
-    if shared := np.count_nonzero(rows_found_in(external, training)):
-        yield f"{shared:,} of the {len(external):,} external rows are also training rows, so they are not independent."

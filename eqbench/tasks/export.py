@@ -7,9 +7,9 @@ from eqbench.errors import EqbenchError
 from eqbench.export.excel import to_excel
 from eqbench.export.latex import to_latex_document
 from eqbench.export.python import to_python
-from eqbench.files import write_file
+from eqbench.files import user_path, write_file
 from eqbench.run import Run, RunSource, open_run
-from eqbench.table.bundled import may_be_source
+from eqbench.table.sources import may_be_source
 
 FORMATS = ("excel", "latex", "python", "xlsx", "word")
 BINARY_SUFFIXES = {"xlsx": ".xlsx", "word": ".docx"}
@@ -35,13 +35,13 @@ def export_equation(
     opened = open_run(run)
     equation = opened.pick(size)
     if out is not None:
-        _check_destination(Path(out), to, opened)
+        _check_destination(user_path(out), to, opened)
     if to == "excel":
         content: str | bytes = to_excel(equation.formula, bare=bare, decimal_comma=decimal_comma)
     else:
         content = _document(opened, equation, to)
     if out is not None:
-        write_file(Path(out), content)
+        write_file(user_path(out), content)
     return content
 
 

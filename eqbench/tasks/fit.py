@@ -23,14 +23,15 @@ from eqbench.table.dataset import Dataset
 from eqbench.table.inputs import complete_rows, default_target
 from eqbench.table.match import check_mapping, columns_for, find_symbol, table_of, with_ready_made_inputs
 from eqbench.table.model import Column, Table
-from eqbench.table.prepare import DataOptions, filter_rows, prepare
+from eqbench.table.prepare import filter_rows, prepare
 from eqbench.table.read import ReadOptions, read_table
 from eqbench.table.samples import Samples
+from eqbench.table.selection import DataOptions
 from eqbench.table.translate import target_conversion, translate
 from eqbench.table.typed_formula import check_constants, in_short_names
 from eqbench.table.variables import split_definition
-from eqbench.table.wording import counted, listed, quoted
 from eqbench.tasks.keywords import option_records
+from eqbench.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,8 +80,8 @@ def fit_table(
     for note in dict.fromkeys(note for run in runs for note in (*run.dataset.notes, *run.record.notes)):
         on_note(note)
     if options.save or options.out is not None:
-        out, targets = None if options.out is None else Path(options.out), [run.equation.target.name for run in runs]
-        with reserve(out, table.source, targets, force=options.force) as destination:
+        targets = [run.equation.target.name for run in runs]
+        with reserve(options.out, table.source, targets, force=options.force) as destination:
             for run in runs:
                 run.write_to(destination)
     return runs

@@ -10,25 +10,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqbench.assess.intervals import CannotCalibrateError
+from eqbench.assess.conformal import CannotCalibrateError
 from eqbench.assess.novelty import neighbourhood
 from eqbench.equation import Equation
 from eqbench.errors import EqbenchError
 from eqbench.expression.symbols import Columns
 from eqbench.expression.tree import Floats
-from eqbench.files import write_file
+from eqbench.files import user_path, write_file
 from eqbench.run import Run, RunSource, open_run, open_runs
-from eqbench.table.bundled import may_be_source, table_path
+from eqbench.table.conversion import Conversion
 from eqbench.table.dataset import ROWS_FILE, dataset_columns
-from eqbench.table.dimensions import Conversion
 from eqbench.table.match import check_mapping, columns_for, input_conversion, matched_columns, with_ready_made_inputs
 from eqbench.table.model import Table
 from eqbench.table.names import unique_name
 from eqbench.table.read import ReadOptions, Source, read_table
+from eqbench.table.sources import may_be_source, table_path
 from eqbench.table.units import PURE_NUMBER
-from eqbench.table.wording import counted, listed, quoted
 from eqbench.table.write import Field, blanked, extended, to_csv, to_xlsx
 from eqbench.tasks.keywords import option_records
+from eqbench.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -72,7 +72,7 @@ def make_predictions(
 ) -> Predictions:
     """Also writes them to `options.out`, if that is given. With `as_typed`, numbers keep the file's spelling."""
     runs = open_runs(run)
-    out = None if options.out is None else Path(options.out)
+    out = None if options.out is None else user_path(options.out)
     if out is not None:
         _check_destination(out, data, runs)
     as_workbook = out is not None and out.suffix.lower() == ".xlsx"

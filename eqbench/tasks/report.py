@@ -11,8 +11,10 @@ from eqbench.report.chapter import Chapter, write_chapter
 from eqbench.report.files import PAGE_FILE, report_files
 from eqbench.report.study import Candidate, Method, Outcome, Study
 from eqbench.run import Run, RunSource, open_runs
-from eqbench.run.folder import attach
-from eqbench.tasks.compare import CompareOptions, OnProgress, for_target_of, run_labels, saved_or_default
+from eqbench.run.attachments import attach
+from eqbench.run.entrants import for_target_of, run_labels
+from eqbench.search.result import GROUP_OFFSETS_NOTE
+from eqbench.tasks.compare import CompareOptions, OnProgress, saved_or_default
 
 # About this share of the time goes into the reference models.
 _COMPARING = 0.25
@@ -84,6 +86,7 @@ def _outcome(run: Run, name: str) -> Outcome:
         seconds=record.seconds,
         ended_by=record.ended_by,
         searches=max(1, len(record.repeats)),
+        has_group_offsets=GROUP_OFFSETS_NOTE in record.notes,
         template=record.template,
         constants=record.constants,
         validation=record.validation.scores if record.validation else None,

@@ -19,12 +19,13 @@ from eqbench.run.options import SearchOptions
 from eqbench.run.start import earlier_run, starting_texts, with_split_of
 from eqbench.table.dataset import Dataset
 from eqbench.table.match import check_mapping
-from eqbench.table.prepare import DataOptions, prepare
+from eqbench.table.prepare import prepare
 from eqbench.table.read import ReadOptions, read_table
+from eqbench.table.selection import DataOptions
 from eqbench.tasks.keywords import option_records
 
 if TYPE_CHECKING:
-    from eqbench.run.study import TargetSearch
+    from eqbench.run.searches import TargetSearch
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +70,7 @@ def search_table(
     on_note: Callable[[str], None] = lambda text: None,
 ) -> list[Run]:
     """One run for each target. After Ctrl-C, those that were begun hold the best found so far."""
-    from eqbench.run.study import Study
+    from eqbench.run.searches import Searches
 
     datasets = prepare(read_table(source, reading), replace(data, seed=options.seed))
     targets = [_target_search(dataset, options) for dataset in datasets]
@@ -77,7 +78,7 @@ def search_table(
         on_note(text)
     with _destination(datasets, plan) as destination:
         checkpoints = destination.for_checkpoints if destination else None
-        Study(targets, plan.runs, Workers(plan.jobs, plan.dask), checkpoints, on_progress, on_note).carry_out()
+        Searches(targets, plan.runs, Workers(plan.jobs, plan.dask), checkpoints, on_progress, on_note).carry_out()
         with _ignoring_ctrl_c():
             runs = [target.run(refit_all=plan.refit_all) for target in targets if target.results]
             if not runs:
@@ -92,7 +93,7 @@ def search_table(
 
 
 def _target_search(dataset: Dataset, options: SearchOptions) -> TargetSearch:
-    from eqbench.run.study import TargetSearch
+    from eqbench.run.searches import TargetSearch
 
     symbols = dataset.samples.symbols
     sources = [source for source in (*options.starts, options.correct) if source is not None]
@@ -113,9 +114,8 @@ def _target_search(dataset: Dataset, options: SearchOptions) -> TargetSearch:
 def _destination(datasets: list[Dataset], plan: Plan) -> AbstractContextManager[Destination | None]:
     if plan.out is None and not plan.save:
         return nullcontext()
-    out = None if plan.out is None else Path(plan.out)
     names = [dataset.samples.symbols.target.name for dataset in datasets]
-    return reserve(out, datasets[0].source, names, force=plan.force)
+    return reserve(plan.out, datasets[0].source, names, force=plan.force)
 
 
 def _save(runs: list[Run], destination: Destination, on_note: Callable[[str], None]) -> None:

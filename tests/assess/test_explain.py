@@ -6,7 +6,7 @@ from sklearn.inspection import partial_dependence as sklearn_partial_dependence
 
 from eqbench.assess import sweeps
 from eqbench.assess.explain import explain
-from eqbench.assess.references import fit_reference
+from eqbench.assess.reference_model import fit_reference
 from tests.made_up import made_up
 from tests.runs import mixes, run_of
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from eqbench.assess.intervals import CannotCalibrateError, bootstrap, calibrate
+from eqbench.assess.bootstrap import bootstrap
+from eqbench.assess.conformal import CannotCalibrateError, calibrate
 from eqbench.errors import EqbenchError
 from tests.made_up import made_up
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from eqbench.assess import references
-from eqbench.assess.crossval import predict_samples
-from eqbench.assess.references import DEFAULT_MODELS, REFERENCES, choose_models, fit_reference
+from eqbench.assess import reference_model, references
+from eqbench.assess.reference_model import fit_reference
+from eqbench.assess.references import DEFAULT_MODELS, REFERENCES, choose_models
 from eqbench.errors import EqbenchError
 from eqbench.metrics import score
 from tests.made_up import made_up
@@ -16,7 +16,7 @@ IS_TEST = np.arange(160) >= 120
 
 def held_out_r2(name, samples):
     model, test = fit_reference(name, samples.take(~IS_TEST), 0, {}), samples.take(IS_TEST)
-    return score(test.measured, predict_samples(model, test)).r2
+    return score(test.measured, test.predicted_by(model)).r2
 
 
 @pytest.mark.parametrize("name", REFERENCES)
@@ -29,20 +29,21 @@ def test_every_model_learns_from_tiny_values_and_huge_offsets(name):
 
 @pytest.mark.parametrize("name", ["forest", "gradient-boosting"])
 def test_long_tables_take_the_quicker_path(name, monkeypatch):
-    monkeypatch.setattr(references, "MANY_ROWS", 100)
+    for module in (references, reference_model):
+        monkeypatch.setattr(module, "MANY_ROWS", 100)
     assert held_out_r2(name, made_up("a", {"a": A, "b": B}, A + B)[1]) > 0.85
 
 
 @pytest.mark.parametrize("name", ["tree", "gradient-boosting", "m5p"])
 def test_trees_still_split_a_table_of_six_rows(name):
     _, samples = made_up("a", {"a": A[:6]}, A[:6])
-    assert score(samples.measured, predict_samples(fit_reference(name, samples, 0, {}), samples)).r2 > 0.95
+    assert score(samples.measured, samples.predicted_by(fit_reference(name, samples, 0, {}))).r2 > 0.95
 
 
 def test_weights_are_honoured():
     _, samples = made_up("a", {"a": A}, np.where(B > 0, 2 * A, 50))
     model = fit_reference("linear", replace(samples, weights=(B > 0) * 1.0), 0, {})
-    assert predict_samples(model, samples) == pytest.approx(2 * A)
+    assert samples.predicted_by(model) == pytest.approx(2 * A)
 
 
 def test_a_row_with_a_gap_gets_no_prediction():

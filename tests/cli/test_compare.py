@@ -9,8 +9,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
 
-from eqbench.assess.crossval import predict_samples
-from eqbench.assess.references import fit_reference
+from eqbench.assess.reference_model import fit_reference
 from eqbench.metrics import Spread
 from eqbench.run import Run, open_run
 from eqbench.run.record import Repeat
@@ -52,7 +51,7 @@ def test_the_default_comparison_is_saved_with_all_that_a_report_needs(cli):
     best = comparison.best_ensemble
     assert comparison.to_frame().loc[best.label, "r2"] == best.test.r2
     again = fit_reference(best.name, run.dataset.train, comparison.seed, best.parameters)
-    assert np.array_equal(predict_samples(again, run.dataset.samples), comparison.predicted(best))
+    assert np.array_equal(run.dataset.samples.predicted_by(again), comparison.predicted(best))
 
 
 def test_a_report_on_further_runs_leaves_the_saved_comparison_alone(cli, fitted):

@@ -10,10 +10,15 @@ import numpy as np
 import pytest
 
 from eqbench import EqbenchError, find_equations, open_run, open_runs
-from eqbench.run import Run, study
+from eqbench.run import Run, searches
 from tests.runs import contents, mixes, run_of
 
-EAGER_CHECKPOINTS = "import eqbench.run.study as s, eqbench.cli as c; s.CHECKPOINT_SECONDS = 0; c.main()"
+EAGER_CHECKPOINTS = """
+import signal, eqbench.cli, eqbench.run.searches
+signal.signal(signal.SIGINT, signal.default_int_handler)  # tests run in the background inherit "ignore"
+eqbench.run.searches.CHECKPOINT_SECONDS = 0
+eqbench.cli.main()
+"""
 
 
 @pytest.fixture
@@ -81,7 +86,7 @@ def test_a_checkpoint_that_fails_does_not_end_the_search(cli, monkeypatch):
         write_to(run, destination)
 
     monkeypatch.setattr(Run, "write_to", full_until_the_end)
-    monkeypatch.setattr(study, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(searches, "CHECKPOINT_SECONDS", 0)
     mixes().to_csv("mixes.csv", index=False)
     assert cli("search mixes.csv --rounds 2 --max-size 9 --out run").stderr.count("The disk is full.") == 1
     assert open_run("run").record.rounds == 2

@@ -4,6 +4,9 @@ import os
 import shlex
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import click
 import pytest
@@ -24,11 +27,11 @@ def test_help_has_grouped_options_and_examples_that_parse(cli, name):
     command = main.get_command(click.Context(main), name)
     text = cli([name, "--help"]).stdout
     assert f"Examples:\n  eqbench {name}" in text
-    for example in command.epilog.splitlines():
+    for example in command.epilog.splitlines()[2:]:
         _, named, *arguments = shlex.split(example)
         other = main.get_command(click.Context(main), named)
         other.make_parser(click.Context(other)).parse_args(arguments)
-    ungrouped = text.partition("\nOptions:\n")[2].partition("\n\n")[0]
+    ungrouped = text.partition("\nOther options:\n")[2].partition("\n\n")[0]
     assert ungrouped.count("\n  -") < 4
 
 
@@ -62,3 +65,37 @@ def test_a_console_that_lacks_a_headers_letters_still_shows_the_run(tmp_path, en
         env={**os.environ, "PYTHONIOENCODING": encoding},
     )
     assert "6.1*cement/water*ln(age) + 2" in done.stdout.decode(encoding)
+
+
+def test_a_formula_is_not_taken_for_a_file_pattern_on_windows(cli, monkeypatch, capsys):
+    Path("k.xlsx").touch()
+    mixes().rename(columns={"cement (kg/m3)": "x"}).to_csv("mixes.csv", index=False)
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**{**vars(os), "name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["eqbench", "fit", "mixes.csv", "--formula", "k*x"])
+    monkeypatch.setattr("eqbench.cli.gc", Mock())
+    main(standalone_mode=False)
+    assert "Formula: k*x" in capsys.readouterr().out
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(cli, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    Path("home").mkdir()
+    Path("home/gep.toml").write_text("[gep]", encoding="utf-8")
+    mixes().to_csv("home/mixes.csv", index=False)
+    cli("fit ~/mixes.csv --formula k*cement --out ~/fitted")
+    cli("search ~/mixes.csv --rounds 1 --max-size 5 --start ~/fitted --config ~/gep.toml --out ~/run")
+    cli("export ~/run --to python -o ~/model.py")
+    cli("predict ~/run -o ~/predicted.csv")
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    assert {"fitted", "run", "model.py", "predicted.csv"} < {path.name for path in Path("home").iterdir()}
+
+
+def test_the_name_of_excels_lock_file_is_an_ordinary_mistake(cli):
+    assert "Cannot read" in cli("describe ~$mixes.xlsx", exit_code=2).stderr
+
+
+def test_targets_that_windows_would_save_in_one_folder_are_refused(cli):
+    mixes().assign(Ec=lambda table: table.iloc[:, 0] ** 2, EC=lambda table: table.iloc[:, 1] ** 2).to_csv("mixes.csv")
+    assert "--rename EC=EC_2" in cli("search mixes.csv --target Ec --target EC", exit_code=2).stderr
+    assert not Path("runs").exists()

@@ -69,7 +69,7 @@ def test_a_published_equation_shows_its_source_and_markup_stays_text(cli):
     replace(run_of().equation, title="[bold]Law[/red] :smile:", source="A book\x1b[2J", train=None, test=None).save(
         "e.json"
     )
-    assert cli("show e.json").stdout.startswith("[bold]Law[/red] :smile:\nA book [2J\n")
+    assert cli("show e.json").stdout.startswith("[bold]Law[/red] :smile:\nA book[2J\n")
 
 
 def test_a_run_of_format_version_1_still_works(cli):

@@ -8,7 +8,7 @@ import pytest
 
 from eqbench.export.latex import displayed
 from eqbench.run import open_run
-from eqbench.table.bundled import bundled_folder
+from eqbench.table.sources import bundled_folder
 from tests.export.cases import assert_agrees
 from tests.export.programs import compile_latex, needs_libreoffice, needs_pdflatex, recalculate
 from tests.export.test_excel import FIRST_FREE_COLUMN, add_sheet, results

@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from eqbench.assess.intervals import calibrate
+from eqbench.assess.conformal import calibrate
 from eqbench.export.workbook import to_workbook
 from eqbench.table.dataset import Dataset, Split
 from eqbench.table.samples import Samples

@@ -5,7 +5,8 @@ from eqbench.errors import EqbenchError
 from eqbench.expression.symbols import Derived, Indicator, Symbols, Variable
 from eqbench.expression.tree import Name, evaluate
 from eqbench.table import units
-from eqbench.table.dimensions import conversion, dimensions_of
+from eqbench.table.conversion import conversion
+from eqbench.table.dimensions import dimensions_of
 
 STRESS = {"mass": 1, "length": -1, "time": -2}
 FORCE = {"mass": 1, "length": 1, "time": -2}

@@ -4,8 +4,9 @@ import pytest
 
 from eqbench.errors import EqbenchError
 from eqbench.table.dataset import dataset_files, read_dataset
-from eqbench.table.prepare import DataOptions, prepare
+from eqbench.table.prepare import prepare
 from eqbench.table.read import read_table
+from eqbench.table.selection import DataOptions
 from tests.runs import mixes
 from tests.table.sheets import read_text
 

@@ -7,8 +7,8 @@ import pytest
 
 from eqbench.errors import EqbenchError
 from eqbench.expression.symbols import Cell
-from eqbench.table import sheet
 from eqbench.table.read import ReadOptions, read_table
+from eqbench.table.sheet import grid
 from tests.table.sheets import contents, read_text, write_csv, write_xlsx
 
 
@@ -195,12 +195,12 @@ def test_an_absent_source_is_named(source, message):
 
 def test_limits(tmp_path):
     with pytest.raises(EqbenchError, match="1,000,000 rows"):
-        read_text(tmp_path, "a,b\n" + "1,2\n" * (sheet.MAX_ROWS + 1000))
-    wide = [[f"x{number}" for number in range(sheet.MAX_COLUMNS + 1)], [1] * (sheet.MAX_COLUMNS + 1)]
+        read_text(tmp_path, "a,b\n" + "1,2\n" * (grid.MAX_ROWS + 1000))
+    wide = [[f"x{number}" for number in range(grid.MAX_COLUMNS + 1)], [1] * (grid.MAX_COLUMNS + 1)]
     for write in (write_csv, write_xlsx):
         with pytest.raises(EqbenchError, match="500 columns"):
             read_table(write(tmp_path / "wide", wide))
-    assert len(read_text(tmp_path, "a,b\n1,2\n" + ",\n" * (sheet.MAX_ROWS + 1000))) == 1
+    assert len(read_text(tmp_path, "a,b\n1,2\n" + ",\n" * (grid.MAX_ROWS + 1000))) == 1
 
 
 def test_a_frame_keeps_every_row_whatever_its_types():

@@ -5,8 +5,9 @@ from scipy.stats import ks_2samp
 
 from eqbench.errors import EqbenchError
 from eqbench.table.groups import merged
-from eqbench.table.prepare import DataOptions, prepare
+from eqbench.table.prepare import prepare
 from eqbench.table.read import read_table
+from eqbench.table.selection import DataOptions
 from eqbench.table.split import fold_numbers
 from tests.runs import mixes
 

@@ -4,7 +4,7 @@ from io import BytesIO
 
 from xlsxwriter import Workbook
 
-from eqbench.assess.intervals import Calibration
+from eqbench.assess.conformal import Calibration
 from eqbench.export.workbook.calculator import write_calculator
 from eqbench.export.workbook.data import write_data
 from eqbench.export.workbook.sheet import Sheet

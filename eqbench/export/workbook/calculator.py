@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from xlsxwriter.utility import xl_range_abs
 
-from eqbench.assess.intervals import DEFAULT_LEVEL, PREDICTED, Bound, Calibration, CannotCalibrateError
+from eqbench.assess.conformal import DEFAULT_LEVEL, PREDICTED, Bound, Calibration, CannotCalibrateError
 from eqbench.export.excel import FormulaWriter, address
 from eqbench.export.legend import legend
 from eqbench.export.workbook.sheet import (
@@ -167,7 +167,7 @@ def _first_mix(formula: Formula, dataset: Dataset | None) -> Columns:
     inputs = formula.symbols.inputs
     if dataset is None or not (train := dataset.train):
         return {variable.name: np.array([_middle(variable)]) for variable in inputs}
-    median = np.argsort(formula.predict(train.columns, len(train)))[len(train) // 2]
+    median = np.argsort(train.predicted_by(formula))[len(train) // 2]
     return {variable.name: train.columns[variable.name][[median]] for variable in inputs}
 
 

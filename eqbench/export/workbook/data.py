@@ -39,7 +39,7 @@ def write_data(sheet: Sheet, formula: Formula, dataset: Dataset, refitted: bool,
     shown = np.linspace(0, total - 1, min(total, most_rows)).round().astype(np.intp)
     samples = dataset.samples.take(shown)
     split = np.where(dataset.is_test[shown], "test", "train")
-    predicted = formula.predict(samples.columns, len(shown))
+    predicted = samples.predicted_by(formula)
     target, *entries = legend(formula)
     digits = number_style(target.symbol.low, target.symbol.high)
 

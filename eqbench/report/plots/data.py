@@ -41,9 +41,9 @@ def heat_map(names: Sequence[str], correlations: Floats) -> Figure:
     figure, (axes,) = panels(1, min(6.0, 2.2 + 0.27 * len(names)))
     edges = np.arange(len(names) + 1) - 0.5
     cells = axes.pcolormesh(edges, edges, correlations, cmap=DIVERGING, vmin=-1, vmax=1, edgecolor="white", lw=0.5)
-    axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(len(names)), [wrapped(name, 32, 1) for name in names])
-    axes.set_xticklabels([wrapped(name, 32, 1) for name in names])
+    labels = [wrapped(name, 32, 1) for name in names]
+    axes.set_xticks(range(len(names)), labels, rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(names)), labels)
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from eqbench.expression.tree import Floats
+from eqbench.expression.tree import Floats, Mask
 from eqbench.report.document import with_unit
 from eqbench.report.plots.style import (
     BLUE,
@@ -36,8 +36,8 @@ class Predictions:
     model: str
     measured: Floats
     predicted: Floats
-    is_test: NDArray[np.bool_]
-    outside: NDArray[np.bool_]
+    is_test: Mask
+    outside: Mask
     unit: str
     by_ratio: bool
 
@@ -78,7 +78,7 @@ def measured_against_predicted(models: Sequence[Predictions]) -> Figure:
     return figure
 
 
-def residuals(model: Predictions, judged: NDArray[np.bool_]) -> Figure:
+def residuals(model: Predictions, judged: Mask) -> Figure:
     figure, (left, right) = panels(2, 3.0, sharey=True, width_ratios=(3, 1))
     _scatter(left, model, model.predicted, model.errors, BLUE)
     rows = np.flatnonzero(judged & np.isfinite(model.errors))

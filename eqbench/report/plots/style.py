@@ -17,10 +17,10 @@ from matplotlib.font_manager import fontManager
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import NDArray
 
-from eqbench.export.legend import one_line
 from eqbench.expression.symbols import Variable
 from eqbench.expression.tree import Floats
 from eqbench.report.document import Chart, label
+from eqbench.wording import one_line
 
 # Okabe and Ito's colours, which stay apart under every common kind of colour blindness.
 BLUE, ORANGE, GREEN, PINK, YELLOW, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"

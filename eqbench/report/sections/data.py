@@ -19,7 +19,6 @@ from eqbench.report.document import (
     Value,
     amount,
     count,
-    in_prose,
     label,
     number,
     stacked,
@@ -30,6 +29,7 @@ from eqbench.report.sections.rows import MOST_POINTS
 from eqbench.report.study import Study
 from eqbench.table import statistics
 from eqbench.table.samples import Samples
+from eqbench.wording import in_prose
 
 _MOST_DRAWN = 24
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from eqbench.assess import sweeps
 from eqbench.assess.explain import Explanation, Shapley, explain
-from eqbench.assess.references import fit_reference
+from eqbench.assess.reference_model import fit_reference
 from eqbench.expression.symbols import Variable
 from eqbench.expression.tree import Floats
-from eqbench.report.document import Block, Chart, Paragraph, Section, amount, in_prose, label, stacked, with_unit
+from eqbench.report.document import Block, Chart, Paragraph, Section, amount, label, stacked, with_unit
 from eqbench.report.plots import effects
 from eqbench.report.plots.effects import Interaction, Values
 from eqbench.report.plots.models import bars
@@ -21,6 +21,7 @@ from eqbench.report.plots.style import chart
 from eqbench.report.sections.data import constraints
 from eqbench.report.study import Study
 from eqbench.table.samples import Samples
+from eqbench.wording import in_prose
 
 _MOST_LISTED = 12
 _MOST_SWEPT = 8

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import asdict
 
-from eqbench.report.document import Cell, Paragraph, Section, Table, in_prose
+from eqbench.report.document import Cell, Paragraph, Section, Table
 from eqbench.report.sections.uncertainty import limits
 from eqbench.report.study import Method, Outcome, Study
 from eqbench.search.row_choice import FINISHING_ROWS, SEARCH_ROWS
-from eqbench.search.settings import SearchSettings
-from eqbench.table.dataset import Dataset
-from eqbench.table.wording import counted
+from eqbench.search.settings import NATIVE_ENGINES, SearchSettings
+from eqbench.wording import counted, in_prose
 
 _ENGINES = {
     "auto": "local refinement together with gene expression programming (GEP) and multi expression programming (MEP)",
@@ -66,7 +65,7 @@ def _fitting(run: Outcome) -> Iterator[str]:
     loss = _LOSSES[method.loss] + ("" if run.dataset.samples.weights is None else ", with the rows weighted")
     if method.settings:
         yield from _search(method, method.settings, loss)
-        yield from _safeguards(run.dataset)
+        yield from _safeguards(run)
         yield (
             f"The equation, of size {run.tested.formula.size} (its count of operators, functions, inputs and numbers), "
             "was chosen from the front of size against error on the training rows alone, by an estimate of the error "
@@ -92,7 +91,7 @@ def _search(method: Method, settings: SearchSettings, loss: str) -> Iterator[str
             "term: the terms' weights are solved for by linear least squares, the constants within them are fitted by "
             "damped Gauss-Newton steps, and there are no protected operators."
         )
-    if set(settings.engines) - {"auto", "gep", "mep"}:
+    if set(settings.engines) - set(NATIVE_ENGINES):
         yield "The constants of each library's candidates were refitted in the same way as any other's."
     if method.rounds:
         merged = (
@@ -109,18 +108,19 @@ def _search(method: Method, settings: SearchSettings, loss: str) -> Iterator[str
         yield f"Equations were required to {in_prose(demands)}."
 
 
-def _safeguards(dataset: Dataset) -> Iterator[str]:
+def _safeguards(run: Outcome) -> Iterator[str]:
     yield (
         "Against overfitting, the search penalised poles near the valid ranges, implausible predictions on made-up "
         "rows, constants that rest on few rows, and large terms that cancel."
     )
-    if dataset.split.method == "groups":
+    if run.method.has_group_offsets:
         yield (
-            "Where groups were few and large, the offset that each shares was estimated by a Gaussian process and set "
-            "aside while fitting; all scores are against the measured values."
+            "The offset that the rows of each group share was estimated by a Gaussian process and set aside "
+            "while fitting; all scores are against the measured values."
         )
-    if (rows := len(dataset.train)) > SEARCH_ROWS:
-        fitted = f"{FINISHING_ROWS:,}" if rows > FINISHING_ROWS else "all"
+    if (rows := len(run.dataset.train)) > SEARCH_ROWS:
+        more = f"{FINISHING_ROWS:,}" if rows > FINISHING_ROWS else "all"
+        fitted = "the same" if run.method.has_group_offsets else more
         yield f"Forms were searched for on a random {SEARCH_ROWS:,} of the training rows, and fitted to {fitted}."
 
 

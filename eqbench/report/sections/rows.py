@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqbench.assess.comparison import ModelResult
+from eqbench.expression.tree import Mask
 from eqbench.report.document import with_unit
 from eqbench.report.plots.errors import Predictions
 from eqbench.report.study import Study
@@ -15,12 +16,12 @@ Rows = NDArray[np.intp]
 MOST_POINTS = 2000
 
 
-def drawn(among: NDArray[np.bool_], most: int = MOST_POINTS) -> Rows:
+def drawn(among: Mask, most: int = MOST_POINTS) -> Rows:
     """The positions of these rows or, if they are too many to draw, of a repeatable sample of them."""
     return np.sort(np.random.default_rng(0).permutation(np.flatnonzero(among))[:most])
 
 
-def sampling_note(rows: Rows, among: NDArray[np.bool_]) -> str:
+def sampling_note(rows: Rows, among: Mask) -> str:
     return f" A random {len(rows):,} of the {among.sum():,} rows are drawn." if len(rows) < among.sum() else ""
 
 

@@ -5,8 +5,8 @@ import numpy as np
 from eqbench.assess.sweeps import some_rows
 from eqbench.export.typeset.notation import terms_of
 from eqbench.expression.infix import to_text
-from eqbench.expression.operators import DIV, EXP, MUL, NEG
-from eqbench.expression.tree import Call, Floats, Node, Number, call, evaluate, signed_terms
+from eqbench.expression.operators import DIV, EXP
+from eqbench.expression.tree import Call, Floats, Node, Number, call, evaluate, negative_of, signed_terms
 from eqbench.report.document import Block, Cell, Section, Table, Value, number, with_unit
 from eqbench.report.plots.models import violins
 from eqbench.report.plots.style import BLUE, chart
@@ -44,14 +44,7 @@ def terms(study: Study) -> Section:
 
 def summands(tree: Node) -> list[Node]:
     """The terms of the outermost sum, each with its sign."""
-    return [term if sign > 0 else _negated(term) for sign, term in signed_terms(tree)]
-
-
-def _negated(node: Node) -> Node:
-    """With the sign on the leading number, where there is one."""
-    if isinstance(node, Call) and node.code in (MUL, DIV):
-        return call(node.code, _negated(node.arguments[0]), node.arguments[1])
-    return Number(-node.value) if isinstance(node, Number) else call(NEG, node)
+    return [term if sign > 0 else negative_of(term) for sign, term in signed_terms(tree)]
 
 
 def factors_of(tree: Node) -> list[Node]:
@@ -63,7 +56,7 @@ def factors_of(tree: Node) -> list[Node]:
         if isinstance(node, Call) and node.code == EXP:
             parts = [call(EXP, part) for part in summands(node.arguments[0])]
         factors += [call(DIV, Number(1.0), part) if divides else part for part in parts]
-    return [_negated(factors[0]), *factors[1:]] if term.negative else factors
+    return [negative_of(factors[0]), *factors[1:]] if term.negative else factors
 
 
 def _values(part: Node, samples: Samples) -> Floats:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eqbench.assess.intervals import CONFIDENCE, DEFAULT_LEVEL, Bound, Calibration, CannotCalibrateError, bootstrap
+from eqbench.assess.bootstrap import CONFIDENCE, bootstrap
+from eqbench.assess.conformal import DEFAULT_LEVEL, Bound, Calibration, CannotCalibrateError
 from eqbench.assess.novelty import neighbourhood
 from eqbench.metrics import METRICS, score
 from eqbench.report.document import Block, Cell, Paragraph, Section, Table, Value, amount, statistic, with_unit

@@ -18,7 +18,8 @@ from eqbench.report.document import (
 from eqbench.report.plots import models
 from eqbench.report.plots.style import BLUE, GREEN, YELLOW, chart
 from eqbench.report.sections.accuracy import colours
-from eqbench.report.study import Study, file_name
+from eqbench.report.study import Study
+from eqbench.table.sources import file_name
 
 
 def validation(study: Study) -> Section:

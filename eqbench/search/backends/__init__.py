@@ -1,14 +1,18 @@
 """gplearn and PySR as engines. They only propose trees, which are then fitted, proved and scored like any other."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
+
+import numpy as np
 
 from eqbench.expression.tree import Floats
+from eqbench.fitting.problem import Problem
 from eqbench.search.backends.pysr_process import find_interpreter, run_pysr
 from eqbench.search.backends.task import Backend, Task
 from eqbench.search.settings import SearchSettings
 
-__all__ = ["BACKENDS", "Backend", "require_available", "start_backend"]
+__all__ = ["Backend", "require_available", "start_backends"]
 
 BACKENDS = ("gplearn", "pysr")
 
@@ -17,6 +21,21 @@ def require_available(name: str) -> None:
     """Say how to install an engine that is missing, before any work starts."""
     if name == "pysr":
         find_interpreter()
+
+
+@contextmanager
+def start_backends(problem: Problem, settings: SearchSettings, jobs: int) -> Iterator[dict[str, Backend]]:
+    """Those that the settings name. They know only weighted squares, of which relative errors come nearest to logs."""
+    squares = replace(problem, loss="relative") if problem.loss == "log" else problem
+    features = np.column_stack([feature.values for feature in problem.usable_features])
+    names = [feature.name for feature in problem.usable_features]
+    target, weights = squares.least_squares_form()
+    with ExitStack() as stack:
+        yield {
+            name: stack.enter_context(start_backend(name, features, names, target, weights, settings, jobs))
+            for name in dict.fromkeys(settings.engines)
+            if name in BACKENDS
+        }
 
 
 def start_backend(

@@ -64,7 +64,7 @@ def _restock(refiner: Refiner, space: Workspace, donors: Records) -> None:
             copy_stretch(piece, donor, donor.start[node], node + 1)
         else:
             invent_term(piece, space)
-        if slot < walk.fixed_terms or piece.length > 1 or piece.code[0] == FEATURE:
+        if piece.length > 1 or piece.code[0] == FEATURE:
             deposit(refiner.bank, slot, piece, space)
     walk.is_stocked = True
 

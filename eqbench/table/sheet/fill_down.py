@@ -5,11 +5,11 @@ from operator import ne
 
 import numpy as np
 
-from eqbench.expression.tree import Floats
-from eqbench.table.body import Rows
-from eqbench.table.header import Header
-from eqbench.table.numbers import BLANK, WORD, Mask, Parsed
-from eqbench.table.sheet import Sheet
+from eqbench.expression.tree import Floats, Mask
+from eqbench.table.numbers import BLANK, WORD, Parsed
+from eqbench.table.sheet.body import Rows
+from eqbench.table.sheet.grid import Sheet
+from eqbench.table.sheet.header import Header
 from eqbench.table.vocabulary import names_identifier, names_remark, names_row_number
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqbench.errors import EqbenchError
-from eqbench.table.header import Header, cell_text, numeric_columns
-from eqbench.table.numbers import BLANK, NUMBER, WORD, Mask, Parsed
-from eqbench.table.sheet import Sheet
+from eqbench.expression.tree import Mask
+from eqbench.table.numbers import BLANK, NUMBER, WORD, Parsed
+from eqbench.table.sheet.grid import Sheet, cell_text
+from eqbench.table.sheet.header import Header, numeric_columns
 from eqbench.table.vocabulary import is_summary_label, may_be_summary_label, names_identifier
-from eqbench.table.wording import column_letters
+from eqbench.wording import column_letters
 
 Rows = NDArray[np.intp]
 

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqbench.errors import EqbenchError
-from eqbench.table.numbers import BLANK, NUMBER, WORD, Mask, Parsed
-from eqbench.table.sheet import Sheet
-from eqbench.table.units import PURE_NUMBER, normalise_unit, split_unit, tidy
+from eqbench.expression.tree import Mask
+from eqbench.table.numbers import BLANK, NUMBER, WORD, Parsed
+from eqbench.table.sheet.grid import Sheet, cell_text
+from eqbench.table.units import PURE_NUMBER, normalise_unit, split_unit
 from eqbench.table.vocabulary import (
     is_only_an_age,
     is_output_band,
@@ -37,11 +38,6 @@ class Header:
 
     headings: list[Heading]
     rows: list[int]
-
-
-def cell_text(cell: object) -> str:
-    """A cell as a spreadsheet would show it, without the .0 of a whole number."""
-    return tidy(cell) if isinstance(cell, str) else repr(cell).removesuffix(".0")
 
 
 def numeric_columns(kinds: NDArray[np.int8]) -> Mask:

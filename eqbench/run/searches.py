@@ -81,7 +81,7 @@ class _Running(NamedTuple):
 
 
 @dataclass
-class Study:
+class Searches:
     """Runs `repeats` searches for each target, then cross-validates those with a small test set.
 
     A time limit is for all of it, so each search, and each target's folds together, get an equal share.

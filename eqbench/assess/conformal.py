@@ -1,9 +1,8 @@
-"""Uncertainty from held-out rows: conformal bounds on a prediction, and bootstrap intervals for a score."""
+"""Split-conformal bounds on a prediction, from the errors on held-out groups."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,18 +12,15 @@ from eqbench.errors import EqbenchError
 from eqbench.expression.formula import Formula
 from eqbench.expression.operators import ADD, EXP, LN, MAX, MIN, SUB
 from eqbench.expression.tree import Floats, Name, Node, Number, call, evaluate
+from eqbench.table.groups import group_stretches
 from eqbench.table.samples import Samples
 
 DEFAULT_LEVEL = 0.9
 CHARACTERISTIC_LEVEL = 0.95
-CONFIDENCE = 0.95
-FEWEST_BOOTSTRAP_GROUPS = 5
 PREDICTED = "predicted"
 
 _DRAWS = 201
-_RESAMPLES = 1000
-_FEWEST_RESAMPLES = 200
-_RESAMPLED_ROWS = 2_000_000
+_DRAWN_ROWS = 2_000_000
 
 
 class CannotCalibrateError(EqbenchError):
@@ -111,7 +107,7 @@ def groups_needed(level: float) -> int:
 
 def calibrate(formula: Formula, held_out: Samples, loss: str) -> Calibration:
     """`formula` must not have seen these rows: after a refit on all rows, pass the formula as it was before."""
-    predicted = formula.predict(held_out.columns, len(held_out))
+    predicted = held_out.predicted_by(formula)
     lowest_in_training = formula.symbols.target.low
     lowest = float(held_out.measured.min(initial=np.inf if lowest_in_training is None else lowest_in_training))
     relative = loss in ("log", "relative") and lowest > 0
@@ -120,36 +116,8 @@ def calibrate(formula: Formula, held_out: Samples, loss: str) -> Calibration:
     return Calibration(errors, held_out.groups, relative, never_negative=lowest >= 0)
 
 
-def bootstrap(statistics: Callable[[NDArray[np.intp]], Sequence[float]], groups: NDArray[np.int64]) -> Floats:
-    """Percentile intervals, shape (statistics, 2), for figures computed from row positions. Groups are drawn whole.
-
-    A figure that is undefined in any resample has NaN for both ends.
-    """
-    order, starts, sizes = _runs(groups)
-    if len(sizes) < FEWEST_BOOTSTRAP_GROUPS:
-        raise CannotCalibrateError(
-            f"Confidence intervals for the test scores need at least {FEWEST_BOOTSTRAP_GROUPS} independent held-out "
-            f"mixes or groups, and this run has {len(sizes)}. Add data, or run again with a larger --test-size."
-        )
-    random = np.random.default_rng(0)
-    figures = []
-    for _ in range(np.clip(_RESAMPLED_ROWS // len(groups), _FEWEST_RESAMPLES, _RESAMPLES)):
-        drawn = random.integers(len(sizes), size=len(sizes))
-        ends = np.cumsum(sizes[drawn])
-        positions = np.arange(ends[-1]) + np.repeat(starts[drawn] - (ends - sizes[drawn]), sizes[drawn])
-        figures.append(statistics(order[positions]))
-    return np.quantile(figures, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=0).T
-
-
-def _runs(groups: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
-    """The rows in order of group, and where each group starts in that order and how long it is."""
-    order = np.argsort(groups, kind="stable")
-    _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
-    return order, starts, sizes
-
-
 def _one_row_per_group(groups: NDArray[np.int64]) -> NDArray[np.intp]:
     """Row positions, shape (draws, groups). A table with very many groups needs, and gets, fewer draws."""
-    order, starts, sizes = _runs(groups)
-    draws = min(_DRAWS, 1 + _RESAMPLED_ROWS // len(sizes))
+    order, starts, sizes = group_stretches(groups)
+    draws = min(_DRAWS, 1 + _DRAWN_ROWS // len(sizes))
     return np.take(order, starts + np.random.default_rng(0).integers(sizes, size=(draws, len(sizes))))

@@ -4,6 +4,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from eqbench.errors import EqbenchError
+from eqbench.files import user_path
 
 _EXAMPLE = "example:"
 
@@ -17,7 +18,7 @@ def bundled_folder(name: Literal["data", "equations"]) -> Path:
 def table_path(source: str | Path) -> Path:
     """The file meant by a path or by `example:NAME`."""
     if not str(source).startswith(_EXAMPLE):
-        return Path(source).expanduser()
+        return user_path(source)
     examples = {_EXAMPLE + path.stem: path for path in sorted(bundled_folder("data").glob("*.csv"))}
     if str(source) not in examples:
         raise EqbenchError(f"There is no {source}. Use {' or '.join(examples)}, or the path of a file.")
@@ -25,5 +26,10 @@ def table_path(source: str | Path) -> Path:
 
 
 def may_be_source(path: Path, source: str) -> bool:
-    """Whether a file has the name of the table that a run was made from, on this system or another."""
-    return path.is_file() and path.name.casefold() == PureWindowsPath(source).name.casefold()
+    """Whether a file has the name of the table that a run was made from."""
+    return path.is_file() and path.name.casefold() == file_name(source).casefold()
+
+
+def file_name(source: str) -> str:
+    """Without its folder, which is private and means nothing to a reader. The run may come from any system."""
+    return PureWindowsPath(source).name

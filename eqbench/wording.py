@@ -1,8 +1,17 @@
-"""Small pieces of the notes and errors about a table."""
+"""Small pieces of notes, errors and reports."""
 
+import unicodedata
 from collections.abc import Iterable
 
 _LONGEST_QUOTE = 60
+_INVISIBLE = ("Cc", "Cf", "Cs", "Cn")
+
+
+def one_line(text: str) -> str:
+    """With single spaces, and without the invisible characters that XML and TeX cannot hold."""
+    if not text.isprintable():
+        text = "".join(letter for letter in text if letter.isspace() or unicodedata.category(letter) not in _INVISIBLE)
+    return " ".join(text.split())
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -22,5 +31,12 @@ def quoted(text: object) -> str:
 
 def column_letters(column: int) -> str:
     """The spreadsheet's name for a column counted from 0."""
-    higher, letter = divmod(column, 26)
-    return (column_letters(higher - 1) if higher else "") + chr(ord("A") + letter)
+    from xlsxwriter.utility import xl_col_to_name
+
+    return str(xl_col_to_name(column))
+
+
+def in_prose(words: Iterable[str]) -> str:
+    """As in `a, b and c`."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,1 @@
+"""From a file to a grid of cells, and where in that grid the header and the data are."""
