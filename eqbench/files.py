@@ -39,6 +39,12 @@ def writing_to(path: Path) -> Iterator[None]:
         ) from error
 
 
+def require_writable(folder: Path) -> None:
+    """Only trying tells: permissions say nothing of a full disk or a read-only share."""
+    with writing_to(folder), _draft_in(folder) as probe:
+        _write_to_disk(probe, b"\0")
+
+
 def write_file(path: Path, content: bytes | str) -> None:
     """Replace the file in one step, creating its folder if need be. Text is written as UTF-8."""
     with writing_to(path):
@@ -48,12 +54,9 @@ def write_file(path: Path, content: bytes | str) -> None:
             return
         path = path.resolve()
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f"{_DRAFT}-{secrets.token_hex(6)}")
-        try:
+        with _draft_in(path.parent) as draft:
             _write_to_disk(draft, content)
             draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def write_together(folder: Path, contents: Files) -> None:
@@ -98,6 +101,16 @@ def read_member(folder: Path, name: str) -> bytes:
         return (folder / name).read_bytes()
     except OSError as error:
         raise EqbenchError(f"Cannot read {folder / name}: {error.strerror}. Check the path.") from error
+
+
+@contextmanager
+def _draft_in(folder: Path) -> Iterator[Path]:
+    """`tempfile` would make the file private, and on Windows it retries for ever in a folder that refuses it."""
+    draft = folder / f"{_DRAFT}-{secrets.token_hex(6)}"
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _as_bytes(content: bytes | str) -> bytes:

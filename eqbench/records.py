@@ -31,7 +31,7 @@ def decode(content: bytes, kind: type[Record], path: Path) -> Record:
         version = msgspec.json.decode(content, type=_Stamp).format_version
         if version <= FORMAT_VERSION:
             return msgspec.json.decode(content, type=kind)
-    except (ValueError, RecursionError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise damaged(path, str(error)) from error
     raise EqbenchError(
         f"{path} was written by a newer eqbench (format version {version}; this one reads up to {FORMAT_VERSION}). "

@@ -68,6 +68,10 @@ class Cell:
     filled_down: bool = False
     respelling: tuple[tuple[str, str], ...] = ()
 
+    def __post_init__(self) -> None:
+        if min(self.row, self.column) < 0:
+            raise EqbenchError("A cell's row and column are counted from 0, so neither can be negative.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Variable(Symbol):

@@ -1,7 +1,6 @@
 """Where runs are written, and what may be replaced there."""
 
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from eqbench.files import (
     numbered_paths,
     read_member,
     remove_if_empty,
+    require_writable,
     settle,
     user_path,
     write_file,
@@ -165,8 +165,7 @@ def _check_usable(folder: Path, root: Path) -> None:
         raise EqbenchError(
             f"{folder} is not a run, and saving one there would overwrite its {clashes[0]}. Choose another --out."
         )
-    with writing_to(folder), tempfile.TemporaryFile(dir=folder if folder.exists() else root) as probe:
-        probe.write(b"\0")
+    require_writable(folder if folder.exists() else root)
 
 
 def _remove_run(folder: Path) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from eqbench.assess.parallel import Workers
 from eqbench.equation import Equation
 from eqbench.errors import EqbenchError
+from eqbench.files import require_writable
 from eqbench.metrics import Scores
 from eqbench.report.chapter import Chapter, write_chapter
 from eqbench.report.files import PAGE_FILE, report_files
@@ -34,6 +35,7 @@ def write_report(
     """
     subjects = open_runs(run)
     folder = _folder_of(subjects)
+    require_writable(folder)
     options = CompareOptions(mapping=mapping or {}, jobs=jobs)
     chapters: list[Chapter] = []
 

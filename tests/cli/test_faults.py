@@ -1,10 +1,14 @@
 """Searches that are interrupted, killed, unable to save, or run at once."""
 
+import errno
 import json
+import os
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -98,3 +102,15 @@ def test_two_searches_at_once_do_not_collide(start):
     first, second = (open_run(json.loads(output)["equations"][0]["folder"]) for output in outputs)
     assert first.folder != second.folder
     assert first.front == second.front
+
+
+@pytest.mark.parametrize("command", ["search mixes.csv --out run --force", "report run"])
+def test_a_full_disk_is_noticed_before_the_work_starts(cli, monkeypatch, command):
+    mixes().to_csv("mixes.csv", index=False)
+    run_of().save("run")
+    before = contents(Path("run"))
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+    messages = cli(command, exit_code=2).stderr
+    assert "Cannot write run: No space left" in messages
+    assert "%" not in messages
+    assert contents(Path("run")) == before

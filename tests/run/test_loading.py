@@ -103,11 +103,15 @@ def test_a_folder_of_runs_lists_them(run, tmp_path):
         open_run(tmp_path / "first")
 
 
-def test_a_range_that_runs_backwards_is_refused(run, tmp_path):
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"high": 0}, "range of cement ends before it starts"), ({"cell": {"row": -1, "column": 0}}, "counted from 0")],
+)
+def test_an_impossible_input_is_refused(run, tmp_path, change, cause):
     document = json.loads(records.encode(run.equation))
-    document["formula"]["symbols"]["inputs"][0]["high"] = 0
+    document["formula"]["symbols"]["inputs"][0] |= change
     (tmp_path / "e.json").write_text(json.dumps(document))
-    with pytest.raises(EqbenchError, match="range of cement ends before it starts"):
+    with pytest.raises(EqbenchError, match=cause):
         load(tmp_path / "e.json")
 
 
