@@ -20,7 +20,7 @@ CHARACTERISTIC_LEVEL = 0.95
 PREDICTED = "predicted"
 
 _DRAWS = 201
-_DRAWN_ROWS = 2_000_000
+_DRAWN_ROWS = 200_000
 
 
 class CannotCalibrateError(EqbenchError):
@@ -121,3 +121,25 @@ def _one_row_per_group(groups: NDArray[np.int64]) -> NDArray[np.intp]:
     order, starts, sizes = group_stretches(groups)
     draws = min(_DRAWS, 1 + _DRAWN_ROWS // len(sizes))
     return np.take(order, starts + np.random.default_rng(0).integers(sizes, size=(draws, len(sizes))))
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The default interval and the characteristic value, or the reasons why either cannot be given."""
+
+    interval: tuple[Bound, Bound] | None
+    characteristic: Bound | None
+    refusals: list[str]
+
+
+def limits(errors: Calibration) -> Limits:
+    interval, characteristic, refusals = None, None, []
+    try:
+        interval = errors.interval()
+    except CannotCalibrateError as error:
+        refusals.append(str(error))
+    try:
+        characteristic = errors.characteristic()
+    except CannotCalibrateError as error:
+        refusals.append(str(error))
+    return Limits(interval, characteristic, refusals)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eqbench.assess.conformal import PREDICTED, Bound
+from eqbench.assess.conformal import PREDICTED, Bound, limits
 from eqbench.assess.novelty import neighbourhood
 from eqbench.export.javascript import to_javascript
 from eqbench.export.legend import legend
@@ -13,7 +13,6 @@ from eqbench.expression.formula import Formula
 from eqbench.expression.infix import format_number
 from eqbench.expression.symbols import Symbols, Variable
 from eqbench.report.document import amount
-from eqbench.report.sections.uncertainty import limits
 from eqbench.report.study import Candidate, Outcome, Study
 from eqbench.table.samples import Samples
 

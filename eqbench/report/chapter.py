@@ -3,27 +3,21 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
+from pkgutil import resolve_name
+from typing import Any
 
 from eqbench.assess.parallel import Workers, run_all
 from eqbench.report.calculator import Calculator, calculator
 from eqbench.report.document import Block, Section
-from eqbench.report.plots.style import house_style
-from eqbench.report.sections.accuracy import accuracy
-from eqbench.report.sections.data import data
-from eqbench.report.sections.explanation import explanation
 from eqbench.report.sections.methods import methods
 from eqbench.report.sections.summary import other_equations, summary
-from eqbench.report.sections.terms import terms
-from eqbench.report.sections.uncertainty import uncertainty
-from eqbench.report.sections.validation import validation
 from eqbench.report.study import Study
 from eqbench.wording import in_prose
 
-Writer = Callable[[Study], Section]
-
-_IN_READING_ORDER = (other_equations, data, accuracy, validation, explanation, terms, uncertainty, methods)
+_IN_READING_ORDER = ("others", "data", "accuracy", "validation", "explanation", "terms", "uncertainty", "methods")
 # The longest come first, so that the workers finish together.
-_DRAWING = (explanation, accuracy, data, uncertainty, terms, validation)
+_DRAWING = ("explanation", "accuracy", "data", "uncertainty", "terms", "validation")
 
 
 @dataclass(frozen=True)
@@ -48,20 +42,25 @@ class Chapter:
 
 def write_chapter(study: Study, prefix: str, workers: Workers, on_progress: Callable[[float], None]) -> Chapter:
     """`prefix` starts the name of every table and figure, which keeps several targets' files apart."""
-    steps = iter(range(1, len(_DRAWING) + 1))
-    work = [partial(_drawn, writer, study) for writer in _DRAWING]
-    drawn = dict(zip(_DRAWING, run_all(work, workers, lambda: on_progress(next(steps) / len(work))), strict=True))
-    sections = [_renamed(drawn.get(writer) or writer(study), prefix) for writer in _IN_READING_ORDER]
-    return Chapter(study, _renamed(summary(study), prefix), calculator(study), [one for one in sections if one.blocks])
+    work: list[Callable[[], Any]] = [*(partial(_drawn, name, study) for name in _DRAWING), partial(calculator, study)]
+    steps = count(1)
+    *drawn, its_calculator = run_all(work, workers, lambda: on_progress(next(steps) / len(work)))
+    written = dict(zip(_DRAWING, drawn, strict=True), others=other_equations(study), methods=methods(study))
+    sections = [_renamed(written[name], prefix) for name in _IN_READING_ORDER if written[name].blocks]
+    return Chapter(study, _renamed(summary(study), prefix), its_calculator, sections)
 
 
 def title_of(chapters: Sequence[Chapter]) -> str:
     return f"Equation{'s' * (len(chapters) > 1)} for {in_prose(chapter.study.target.column for chapter in chapters)}"
 
 
-def _drawn(writer: Writer, study: Study) -> Section:
+def _drawn(name: str, study: Study) -> Section:
+    """Sections go by name, so that only the workers wait for matplotlib to load."""
+    from eqbench.report.plots.style import house_style
+
     with house_style():
-        return writer(study)
+        section: Section = resolve_name(f"{__package__}.sections.{name}:{name}")(study)
+    return section
 
 
 def _renamed(section: Section, prefix: str) -> Section:

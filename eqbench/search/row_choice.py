@@ -6,10 +6,8 @@ import numpy as np
 
 from eqbench.fitting.problem import Problem
 from eqbench.search.group_offsets import without_group_offsets
+from eqbench.search.settings import FINISHING_ROWS, SEARCH_ROWS
 from eqbench.table.samples import Samples
-
-# More rows than these pin down neither a short equation's form nor its constants any better.
-SEARCH_ROWS, FINISHING_ROWS = 2500, 10_000
 
 
 class WorkingRows(NamedTuple):

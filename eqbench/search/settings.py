@@ -16,6 +16,8 @@ NATIVE_ENGINES = ("auto", "gep", "mep")
 ENGINES = (*NATIVE_ENGINES, "gplearn", "pysr")
 LARGEST_SIZE = 100
 DEFAULT_ROUNDS = 110
+# More rows than these pin down neither a short equation's form nor its constants any better.
+SEARCH_ROWS, FINISHING_ROWS = 2500, 10_000
 
 Rate = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]

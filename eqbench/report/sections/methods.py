@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import asdict
 
+from eqbench.assess.conformal import limits
 from eqbench.report.document import Cell, Paragraph, Section, Table
-from eqbench.report.sections.uncertainty import limits
 from eqbench.report.study import Method, Outcome, Study
-from eqbench.search.row_choice import FINISHING_ROWS, SEARCH_ROWS
-from eqbench.search.settings import NATIVE_ENGINES, SearchSettings
+from eqbench.search.settings import FINISHING_ROWS, NATIVE_ENGINES, SEARCH_ROWS, SearchSettings
 from eqbench.wording import counted, in_prose
 
 _ENGINES = {

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
 from eqbench.assess.bootstrap import CONFIDENCE, bootstrap
-from eqbench.assess.conformal import DEFAULT_LEVEL, Bound, Calibration, CannotCalibrateError
+from eqbench.assess.conformal import DEFAULT_LEVEL, Bound, CannotCalibrateError, Limits, limits
 from eqbench.assess.novelty import neighbourhood
 from eqbench.metrics import METRICS, score
 from eqbench.report.document import Block, Cell, Paragraph, Section, Table, Value, amount, statistic, with_unit
@@ -17,28 +16,6 @@ from eqbench.report.sections.rows import Rows, drawn, predictions, row_data, sam
 from eqbench.report.study import Study
 
 _LEVELS = (0.8, DEFAULT_LEVEL, 0.95)
-
-
-@dataclass(frozen=True)
-class Limits:
-    """The default interval and the characteristic value, or the reasons why either cannot be given."""
-
-    interval: tuple[Bound, Bound] | None
-    characteristic: Bound | None
-    refusals: list[str]
-
-
-def limits(errors: Calibration) -> Limits:
-    interval, characteristic, refusals = None, None, []
-    try:
-        interval = errors.interval()
-    except CannotCalibrateError as error:
-        refusals.append(str(error))
-    try:
-        characteristic = errors.characteristic()
-    except CannotCalibrateError as error:
-        refusals.append(str(error))
-    return Limits(interval, characteristic, refusals)
 
 
 def uncertainty(study: Study) -> Section:
