@@ -28,7 +28,8 @@ class Entry:
     valid: str
 
     def __str__(self) -> str:
-        meaning = self.meaning if isinstance(self.symbol, Derived) else f"{self.symbol.name}: {self.meaning}"
+        is_named = isinstance(self.symbol, Derived) or self.meaning == self.symbol.name
+        meaning = self.meaning if is_named else f"{self.symbol.name}: {self.meaning}"
         unit = "" if self.unit in (*re.findall(r"[(\[](.*?)[)\]]", self.meaning), PURE_NUMBER) else self.unit
         valid = "" if isinstance(self.symbol, Indicator) else self.valid
         return "; ".join(filter(None, (meaning, unit and f"unit: {unit}", valid and f"valid: {valid}")))

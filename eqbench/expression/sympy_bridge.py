@@ -6,7 +6,8 @@ from typing import Any
 import sympy
 
 from eqbench.expression.operators import ADD, DIV, LOG10, MUL, NEG, OPERATORS, POW, SQRT, SUB
-from eqbench.expression.tree import Name, Node, Number, call, joined, negative_of, walk
+from eqbench.expression.signs import negative_of
+from eqbench.expression.tree import Name, Node, Number, call, joined, walk
 
 Expr = Any  # SymPy ships no type information
 

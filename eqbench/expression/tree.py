@@ -9,7 +9,7 @@ from functools import partial, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from eqbench.expression.operators import ADD, DIV, MUL, NEG, OPERATORS, POW, SUB
+from eqbench.expression.operators import ADD, NEG, OPERATORS, POW, SUB
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -41,13 +41,6 @@ def call(code: int, *arguments: Node) -> Call:
 def joined(code: int, operands: Iterable[Node]) -> Node:
     """One or more operands under a binary operator, grouped from the left."""
     return reduce(partial(call, code), operands)
-
-
-def negative_of(node: Node) -> Node:
-    """With the sign on the leading number, where there is one."""
-    if isinstance(node, Call) and node.code in (MUL, DIV):
-        return call(node.code, negative_of(node.arguments[0]), node.arguments[1])
-    return Number(-node.value) if isinstance(node, Number) else call(NEG, node)
 
 
 def walk(node: Node) -> Iterator[Node]:

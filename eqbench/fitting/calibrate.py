@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from eqbench.errors import EqbenchError
 from eqbench.expression.formula import Formula
-from eqbench.expression.operators import ADD, DIV, MUL, NEG, SUB
 from eqbench.expression.parse import parse
+from eqbench.expression.signs import with_signs_merged
 from eqbench.expression.symbols import Symbols
-from eqbench.expression.tree import Call, Floats, Mask, Node, Number, call, names_in, substitute
+from eqbench.expression.tree import Floats, Mask, Number, names_in, substitute
 from eqbench.fitting.least_squares import LeastSquares
 from eqbench.fitting.loss import choose_loss, outlier_weights
 from eqbench.fitting.multistart import best_constants
@@ -85,7 +85,7 @@ def calibrate(template: Template, samples: Samples) -> Calibrated:
         with np.errstate(all="ignore"):
             constants = _fitted_constants(problem, template, samples.groups)
     numbers = {constant.name: Number(constant.value) for constant in constants}
-    tree = _with_signs_merged(substitute(problem.tree, numbers)) if numbers else problem.tree
+    tree = with_signs_merged(substitute(problem.tree, numbers)) if numbers else problem.tree
     return Calibrated(Formula.from_tree(tree, samples.symbols), constants, problem.loss)
 
 
@@ -178,21 +178,3 @@ def _described(problem: LeastSquares, values: Floats, groups: NDArray[np.int64])
         Constant(name, float(value), errors.get(name), remarks.get(name, ""))
         for name, value in zip(problem.names, values, strict=True)
     )
-
-
-def _with_signs_merged(node: Node) -> Node:
-    """Write `a - 3*x` where a negative constant would give `a + (-3*x)`."""
-    if not isinstance(node, Call):
-        return node
-    arguments = tuple(map(_with_signs_merged, node.arguments))
-    if node.code in (ADD, SUB, NEG) and (positive := _without_leading_minus(arguments[-1])):
-        return positive if node.code == NEG else call(SUB if node.code == ADD else ADD, arguments[0], positive)
-    return Call(node.code, arguments)
-
-
-def _without_leading_minus(node: Node) -> Node | None:
-    if isinstance(node, Number) and node.value < 0:
-        return Number(-node.value)
-    if isinstance(node, Call) and node.code in (MUL, DIV) and (left := _without_leading_minus(node.arguments[0])):
-        return call(node.code, left, node.arguments[1])
-    return None

@@ -45,9 +45,7 @@ class Rules:
     multiplier: int = -1
     target_unit: float = np.nan
     positive: bool = False
-    steepest_power: float = np.inf
-    flattest_root: float = 0.0
-    largest_exp_argument: float = np.inf
+    moderate: bool = False
     fragility_price: float = 0.0
     pole_price: float = 0.0
     wildness_price: float = 0.0

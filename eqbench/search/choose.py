@@ -18,9 +18,11 @@ HURDLE, NODE_CHARGE = 4.0, 1.0
 # Where less than this share is left unexplained the rows probably follow a law, which a spurious term would spoil, so
 # the charge rises for each tenfold fall.
 LAWLIKE_SHARE, CHARGE_PER_TENFOLD_FIT = 0.02, 2.0
-# Only a long plateau shows that nothing is left to find. Where the error is still falling near the size limit, larger
-# equations predict better, and a node costs no more than the trouble of reading it.
-LONG_PLATEAU, READING_PRICE = 0.55, 0.002
+# A long equation passes for a law only if it leaves next to nothing.
+LONGEST_PLAIN_LAW, NEGLIGIBLE_SHARE = 20, 0.002
+# Only a law or a long plateau shows that nothing is left to find. Otherwise larger equations predict better, and a
+# node costs no more than the trouble of reading it, which is this much R².
+LONG_PLATEAU, READING_PRICE = 0.55, 0.001
 # To be preferred to a constant at all, some equation must gain this much a node.
 SIGNAL_CHARGE = 4.5
 # The same two charges against the error that whole groups share, of which there is one observation a group.
@@ -46,9 +48,11 @@ def choose(front: Sequence[Found], samples: Samples, loss: str) -> int:
     costs = risks + node_charges * sizes / spare_rows
     close = np.flatnonzero(costs <= costs.min() + HURDLE / rows)
     knee = int(close[0] or close[:2].max())  # the test for a signal was the first equation's hurdle
-    if sizes[knee] <= LONG_PLATEAU * sizes[-1] or shares[knee] < LAWLIKE_SHARE or rows < sizes[-1]:
+    is_law = shares[knee] < (LAWLIKE_SHARE if sizes[knee] < LONGEST_PLAIN_LAW else NEGLIGIBLE_SHARE)
+    if is_law or sizes[knee] <= LONG_PLATEAU * sizes[-1]:
         return knee
-    return int(np.argmin(risks + READING_PRICE * sizes))
+    supported = knee + 1 if rows < sizes[-1] else len(front)
+    return int(np.argmin((np.exp(risks) + READING_PRICE * sizes)[:supported]))
 
 
 def _risks_from_few_groups(errors: Floats, sizes: NDArray[np.int64], samples: Samples) -> Floats:

@@ -100,7 +100,7 @@ class _Search:
         for name, backend in self.backends.items():
             if backend.share_done < 1:
                 self.islands.welcome_unscaled(backend.propose(), name)
-        budget.exact_rounds += bool(self.islands.archive.errors.min() < EXACT_FIT)
+        budget.note_exact_size(int(np.argmax(self.islands.archive.errors < EXACT_FIT)))
         if is_ready:
             budget.last_round_seconds = time.perf_counter() - began
             budget.seconds += budget.last_round_seconds

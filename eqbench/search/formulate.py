@@ -20,8 +20,6 @@ from eqbench.table.samples import Samples
 
 # Brackets within brackets, and no deeper.
 READABLE_TANGLE = 2
-STEEPEST_POWER, FLATTEST_ROOT = 4.2, 0.25
-LARGEST_EXP_ARGUMENT = 8.0
 MOST_REQUIRED = 60
 
 
@@ -48,18 +46,12 @@ def formulate(samples: Samples, settings: SearchSettings, loss: str) -> Problem:
     problem = with_caution(
         replace(Problem.of_samples(samples, loss), features=features, rules=rules), samples, settings.seed
     )
-    return _with_moderate_powers(problem, starts)
+    return _with_moderation(problem, starts)
 
 
-def _with_moderate_powers(problem: Problem, starts: list[Node]) -> Problem:
+def _with_moderation(problem: Problem, starts: list[Node]) -> Problem:
     """Unless that would rule out a formula that the user gave to start from."""
-    limits = replace(
-        problem.rules,
-        steepest_power=STEEPEST_POWER,
-        flattest_root=FLATTEST_ROOT,
-        largest_exp_argument=LARGEST_EXP_ARGUMENT,
-    )
-    moderate = replace(problem, rules=limits)
+    moderate = replace(problem, rules=replace(problem.rules, moderate=True))
 
     def proved_starts(under: Problem) -> int:
         space = under.take(np.arange(1)).new_workspace()

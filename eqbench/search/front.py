@@ -8,6 +8,7 @@ import numpy as np
 from eqbench.errors import EqbenchError
 from eqbench.expression import proof
 from eqbench.expression.formula import Formula
+from eqbench.expression.signs import with_signs_merged
 from eqbench.expression.tree import Floats, Node
 from eqbench.fitting.finish import Finisher, with_thirds_as_fractions
 from eqbench.fitting.loss import outlier_weights, residuals
@@ -29,7 +30,7 @@ class Printer:
         self.finisher = Finisher(problem, lambda tree: _meets_requirements(self.formula_of(tree), settings))
 
     def formula_of(self, tree: Node) -> Formula:
-        whole = self.problem.in_full(tree)
+        whole = self.problem.in_full(with_signs_merged(tree))
         return Formula.from_tree(
             with_thirds_as_fractions(lay_out(whole) if self.settings.dimensional else whole), self.symbols
         )

@@ -1,5 +1,7 @@
 """The compiled evaluator, derivatives, tidying and fitting, against NumPy and SciPy."""
 
+from dataclasses import replace
+
 import numba
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from eqbench.expression.tree import Call, Name, Number, evaluate, size, substitu
 from eqbench.fitting.compiled.constants import fit_closely
 from eqbench.fitting.compiled.tidy import tidy
 from eqbench.fitting.compiled.vectors import exp_into, log_into
-from eqbench.fitting.problem import Problem
+from eqbench.fitting.problem import Problem, Rules
 from tests.generated import random_tree
 from tests.searching import planted
 
@@ -108,3 +110,32 @@ def test_tidying_never_changes_a_value():
             np.testing.assert_allclose(problem.predict(result), expected, rtol=1e-5, err_msg=to_text(tree))
             shortened += size(result) < size(tree)
     assert shortened > 200
+
+
+@pytest.mark.parametrize(
+    ("text", "is_moderate"),
+    [
+        ("5*exp(-t/3)", True),
+        ("1e6*exp(-4000/kelvin)", True),
+        ("t/(t + 0.5) + t^0.25", True),
+        ("2/exp(t/100)", True),
+        ("exp(t/10)", False),
+        ("2/(kelvin*exp(-t/10))", False),
+        ("1e12*exp(-0.1*kelvin)", False),
+        ("exp(-1e19*t)", False),
+        ("1e-30/(t + 1e-30)", False),
+        ("1e-30/(-1e-30 - t)", False),
+        ("t^0.01", False),
+        ("kelvin^9", False),
+    ],
+)
+def test_cliffs_and_steps_in_disguise_are_told_from_real_laws(text, is_moderate):
+    ranges = {"t": (0, 365), "kelvin": (275, 330)}
+    problem = Problem.of_samples(planted("t", ranges).with_valid_ranges(ranges), "squared")
+
+    def is_admitted(rules):
+        space = replace(problem, rules=rules).new_workspace()
+        return np.isfinite(fit_closely(problem.to_program(parse(text)), space, 0))
+
+    assert is_admitted(Rules())
+    assert is_admitted(Rules(moderate=True)) == is_moderate

@@ -4,10 +4,15 @@ import numpy as np
 import pytest
 
 from eqbench.errors import EqbenchError
+from eqbench.expression.formula import Formula
 from eqbench.expression.operators import OPERATORS
+from eqbench.expression.parse import parse
 from eqbench.expression.tree import Call, names_in, walk
+from eqbench.search.budget import Budget
+from eqbench.search.choose import choose
 from eqbench.search.driver import merge, search
 from eqbench.search.refit import refit
+from eqbench.search.result import Found
 from eqbench.search.settings import SearchSettings, read_config
 from tests.searching import MIX, chosen, planted, quick_search, r2, samples_of
 
@@ -35,6 +40,30 @@ def test_a_law_comes_back_through_noise_without_extra_terms():
 @pytest.mark.parametrize(("rows", "seed"), [(30, 0), (100, 1), (300, 2)])
 def test_pure_noise_gives_a_constant(rows, seed):
     assert chosen(quick_search(planted("40", noise=5, rows=rows, seed=seed), rounds=10)).size == 1
+
+
+@pytest.mark.parametrize(("weight", "is_kept"), [(0.01, False), (0.2, True)])
+def test_a_term_must_add_enough_to_r2_to_be_worth_reading(weight, is_kept):
+    """With so many rows, even the small term is beyond doubt."""
+    short, extra = "6*cement/water*ln(age)", f" + {weight}*cement"
+    samples = planted(short + extra, noise=4, rows=50_000).with_valid_ranges({})
+    mean = samples.measured.mean()
+    forms = [f"{mean}", f"{short} + {weight * 375}", short + extra + " + 0"]
+    front = [Found(Formula.from_tree(parse(text), samples.symbols), "gep") for text in forms]
+    assert (choose(front, samples, "squared") == 2) == is_kept
+
+
+def test_a_large_exact_fit_gets_longer_to_be_shortened():
+    def rounds_until_the_end(sizes):
+        budget = Budget(SearchSettings())
+        for number, size in enumerate(sizes):
+            budget.note_exact_size(size)
+            if budget.has_fitted_exactly:
+                return number
+        return None
+
+    assert rounds_until_the_end([0] * 20 + [7] * 100) == 28
+    assert rounds_until_the_end([30] * 40 + [7] * 100) == 48
 
 
 def test_a_handful_of_rows_is_not_interpolated():

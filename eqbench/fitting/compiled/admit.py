@@ -8,6 +8,7 @@ from eqbench.expression import intervals
 from eqbench.expression.intervals import ZERO, bounds_of, chain_rule, partials_of
 from eqbench.expression.operators import ABS, ADD, DIV, EXP, LN, LOG10, MAX, MIN, MUL, NEG, POW, SQRT, SUB
 from eqbench.fitting.compiled.kernel import Record, kernel, shared_kernel
+from eqbench.fitting.compiled.moderation import is_moderate
 from eqbench.fitting.compiled.program import FEATURE, MAX_NODES, PROGRAM_TYPE, is_product, is_sum, left_of
 from eqbench.fitting.compiled.workspace import WORKSPACE_TYPE, Workspace
 
@@ -110,13 +111,7 @@ def is_defined(program: Record, space: Workspace) -> bool:
         elif code >= 0:
             left, right = left_of(program, node), node - 1
             low, high = bounds_of(code, (state.low[left], state.high[left]), (state.low[right], state.high[right]))
-            if code == POW and program.code[right] < FEATURE:
-                exponent = program.value[right]
-                # A very flat root of something that reaches zero is a step in disguise.
-                is_step = state.low[left] == 0.0 and exponent < state.flattest_root
-                if is_step or abs(exponent) > state.steepest_power:
-                    return False
-            elif code == EXP and not -3.0 * state.largest_exp_argument < state.high[right] < state.largest_exp_argument:
+            if state.moderate and not is_moderate(program, state, node, left):
                 return False
         if not (low >= -LARGEST_VALUE and high <= LARGEST_VALUE):
             return False

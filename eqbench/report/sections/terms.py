@@ -6,7 +6,8 @@ from eqbench.assess.sweeps import some_rows
 from eqbench.export.typeset.notation import terms_of
 from eqbench.expression.infix import to_text
 from eqbench.expression.operators import DIV, EXP
-from eqbench.expression.tree import Call, Floats, Node, Number, call, evaluate, negative_of, signed_terms
+from eqbench.expression.signs import negative_of
+from eqbench.expression.tree import Call, Floats, Node, Number, call, evaluate, signed_terms
 from eqbench.report.document import Block, Cell, Section, Table, Value, number, with_unit
 from eqbench.report.plots.models import violins
 from eqbench.report.plots.style import BLUE, chart

@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+
+from eqbench import find_equations
+from eqbench.report.sections.methods import methods
+from eqbench.report.study import Study
+from eqbench.tasks.compare import compare
+from eqbench.tasks.report import _outcome
+from tests.runs import mixes
+
+
+@pytest.mark.parametrize("offsets", [0, 15])
+def test_offsets_are_mentioned_only_if_they_were_set_aside(offsets):
+    table, study = mixes(200), np.arange(200) % 20
+    table["strength (MPa)"] += np.random.default_rng(0).normal(0, offsets, 20)[study]
+    run = find_equations(table.assign(study=study), groups="study", rounds=1, max_size=9)
+    paragraph = methods(Study((_outcome(run, "Equation"),), compare(run, models="none"))).blocks[0]
+    assert ("Gaussian process" in paragraph.text) == bool(offsets)
