@@ -148,7 +148,7 @@ class Searches:
             self._checkpoint_if_due(_Running(target, progress))
 
         def announce_compile() -> None:
-            self.on_note("Compiling the search engines. This happens once, and takes up to 40 s.")
+            self.on_note("Compiling the search engines. This happens once, and takes about half a minute.")
 
         result = search(
             target.dataset.train, settings, jobs=self.workers.jobs, on_progress=report, on_compile=announce_compile
