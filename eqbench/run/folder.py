@@ -100,9 +100,8 @@ def reserve(out: str | Path | None, source: str, targets: Sequence[str], *, forc
             if earlier and not force:
                 raise EqbenchError(f"{root} already holds a run. Choose another --out, or add --force to replace it.")
             destination = Destination(root, tuple(targets), earlier)
-            for target in targets:
-                _check_usable(destination.folder(target), root)
-                _check_usable(destination.for_checkpoints.folder(target), root)
+            for folder in dict.fromkeys([*folders, *map(destination.for_checkpoints.folder, targets)]):
+                _check_usable(folder, root)
             yield destination
             if earlier and all(map(_holds_a_run, folders)):
                 with writing_to(root):

@@ -1,6 +1,7 @@
 """What every command has in common."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -31,7 +32,7 @@ def test_help_has_grouped_options_and_examples_that_parse(cli, name):
         _, named, *arguments = shlex.split(example)
         other = main.get_command(click.Context(main), named)
         other.make_parser(click.Context(other)).parse_args(arguments)
-    ungrouped = text.partition("\nOther options:\n")[2].partition("\n\n")[0]
+    ungrouped = re.search(r"\n(?:Other o|O)ptions:\n(.*?)\n\n", text, re.DOTALL)[1]
     assert ungrouped.count("\n  -") < 4
 
 

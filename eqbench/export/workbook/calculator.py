@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from xlsxwriter.utility import xl_range_abs
 
-from eqbench.assess.conformal import DEFAULT_LEVEL, PREDICTED, Bound, Calibration, CannotCalibrateError
+from eqbench.assess.conformal import DEFAULT_LEVEL, PREDICTED, Bound, Calibration, Limits, limits
 from eqbench.export.excel import FormulaWriter, address
 from eqbench.export.legend import legend
 from eqbench.export.workbook.sheet import (
@@ -109,18 +109,13 @@ class _Calculator:
         self._end_row(target.name, f"Predicted {self.target.meaning}", self.target.unit, {"bold": True})
         if errors is None:
             return
-        try:
-            for name, meaning, bound in _bounds(errors):
-                self.sheet.formula(
-                    self.row, _VALUE, from_result.expression(bound.tree), bound.at(predicted).item(), digits
-                )
-                self._end_row(name, meaning, self.target.unit)
-        except CannotCalibrateError as refusal:
-            note = str(refusal)
-        else:
-            note = f"The bounds come from {errors.group_count} held-out mixes or groups, and hold for mixes like them."
+        found = limits(errors)
+        for name, meaning, bound in _bounds(found):
+            self.sheet.formula(self.row, _VALUE, from_result.expression(bound.tree), bound.at(predicted).item(), digits)
+            self._end_row(name, meaning, self.target.unit)
+        origin = f"The bounds come from {errors.group_count} held-out mixes or groups, and hold for mixes like them."
         self.row += 1
-        self._paragraph(note, FAINT)
+        self._paragraph(found.refusals[0] if found.refusals else origin, FAINT)
 
     def write_drop_downs(self) -> None:
         """The levels go on a sheet, since a list typed into the rule cannot hold commas or be long."""
@@ -155,11 +150,11 @@ class _Calculator:
         self.row += 1
 
 
-def _bounds(errors: Calibration) -> Iterator[tuple[str, str, Bound]]:
-    """In order of the number of held-out groups that they need."""
-    for end, bound in zip(("lower", "upper"), errors.interval(), strict=True):
+def _bounds(found: Limits) -> Iterator[tuple[str, str, Bound]]:
+    for end, bound in zip(("lower", "upper"), found.interval or (), strict=False):
         yield end, f"{DEFAULT_LEVEL:.0%} prediction interval, {end} end", bound
-    yield "characteristic", "5% characteristic value", errors.characteristic()
+    if found.characteristic:
+        yield "characteristic", "5% characteristic value", found.characteristic
 
 
 def _first_mix(formula: Formula, dataset: Dataset | None) -> Columns:
